@@ -1,0 +1,11 @@
+"""The user's private folder for what can be computed again."""
+
+import os
+from pathlib import Path
+
+
+def folder(name: str) -> Path:
+    """Returns a subfolder. Compiled code is kept there, so nobody else may write to it."""
+    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "semix_jax"
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return root / name

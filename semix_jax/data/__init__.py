@@ -1,0 +1,1 @@
+"""From tasks and users' files to sampled, tokenised and packed texts."""

@@ -1,0 +1,122 @@
+"""A task's rows, from a named source or from the user's files."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from semix_jax.data import hub, tables
+from semix_jax.data.examples import Examples, Label, find_classes, label_key, label_name
+from semix_jax.errors import UsageError
+
+MAX_CLASSES = 10_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    name: str
+    classes: tuple[Label, ...]
+    train: Examples
+    dev: Examples | None
+    evaluation: Examples | None  # None under cross-validation.
+
+    @property
+    def scorable(self) -> Examples:
+        """The rows that scores come from."""
+        return self.train if self.evaluation is None else self.evaluation
+
+    @property
+    def parts(self) -> list[Examples]:
+        return [part for part in (self.train, self.dev, self.evaluation) if part is not None]
+
+    def fingerprint(self) -> str:
+        """Changes when a text, a label or their order does."""
+        digest = hashlib.sha256(json.dumps(self.classes).encode())
+        for part in self.parts:
+            digest.update(json.dumps([part.texts, part.labels.tolist()]).encode())
+        return digest.hexdigest()
+
+
+def load(config: ConfigDict) -> Task:
+    data, source = config.data, config.source
+    dev = evaluation = None
+    if data.train_file:
+        name, rows = Path(data.train_file).stem, _read_file(data.train_file, data)
+        classes = find_classes(row.label for row in rows)
+        train = _as_examples(rows, classes, data.train_file)
+    else:
+        name, classes = config.task, tuple(source.classes)
+        train = _read_source(source.train, config)
+        dev = _read_source(source.dev, config) if source.dev.splits else None
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise UsageError(
+            f"{data.train_file or name} has {len(classes)} class(es), but training needs 2 to "
+            f"{MAX_CLASSES:,}. Check the label column."
+        )
+
+    if data.eval_file:
+        evaluation = _as_examples(_read_file(data.eval_file, data), classes, data.eval_file)
+    elif not data.folds:
+        if data.train_file or not source.eval.splits:
+            raise UsageError(
+                "There are no rows to evaluate on. Give --config.data.eval_file, or "
+                "cross-validate with --config.data.folds=10."
+            )
+        evaluation = _read_source(source.eval, config)
+    if evaluation is not None and len(evaluation.texts[0]) != len(train.texts[0]):
+        raise UsageError(
+            "Only one of the training and evaluation sets holds sentence pairs. "
+            "Give both the same text columns."
+        )
+    return Task(name, classes, train, dev, evaluation)
+
+
+def _read_file(path: str, data: ConfigDict) -> list[tables.Row]:
+    names = tables.ColumnNames(data.text_column, data.pair_column, data.label_column)
+    return tables.read(Path(path).expanduser(), names, data.encoding)
+
+
+def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
+    """Reads one part of a named task, from a folder if there is one and else from the Hub."""
+    if not part.splits:
+        raise UsageError("The config names no task. Give --config.data.train_file.")
+    names = tables.ColumnNames(label=config.source.label_column)
+    rows = []
+    if config.data.dir or Path(part.folder).is_absolute():
+        origin = Path(config.data.dir or "").expanduser() / part.folder
+        for split in part.splits:
+            if not (path := origin / f"{split}.jsonl").is_file():
+                raise UsageError(
+                    f"{path} is missing. Point --config.data.dir (or $SEMIX_DATA_DIR) at the "
+                    f"folder that holds {part.folder}/{split}.jsonl."
+                )
+            rows += tables.read(path, names)
+    else:
+        origin = part.hub
+        for split in part.splits:
+            rows += tables.from_records(hub.records(part, split), names, origin)
+    classes = config.source.classes
+    # A source may number its classes, in the order of `source.classes`, or name them.
+    named = [
+        row._replace(label=classes[row.label])
+        if type(row.label) is int and 0 <= row.label < len(classes)
+        else row
+        for row in rows
+    ]
+    return _as_examples(named, classes, str(origin))
+
+
+def _as_examples(rows: Sequence[tables.Row], classes: Sequence[Label], origin: str) -> Examples:
+    ids = {label_key(label): index for index, label in enumerate(classes)}
+    labels = [ids.get(label_key(row.label)) for row in rows]
+    if None in labels:
+        row = rows[labels.index(None)]
+        raise UsageError(
+            f"{origin}: row {row.number} has the label {row.label!r}, which is not a training "
+            f"class ({', '.join(map(label_name, classes[:20]))}). Correct or remove the row."
+        )
+    return Examples([row.text for row in rows], np.array(labels, np.int32))

@@ -1,0 +1,1 @@
+"""Models that turn packed tokens into one vector a text."""

@@ -1,0 +1,82 @@
+"""What every encoder offers, and the classifier on top of one."""
+
+import abc
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import tokenizers
+from flax import nnx
+
+from semix_jax.data.packing import Packing, Texts
+from semix_jax.encoders.noise import Noise
+
+
+class Encoder(nnx.Module):
+    """A text encoder that can be stopped, and mixed, between any two of its steps.
+
+    Hidden states are packed: [tokens, channels]. Each method takes the pass's scalar noise.
+    """
+
+    depth: int  # The number of layers.
+    width: int  # The size of a sentence vector.
+
+    @abc.abstractmethod
+    def words(self, ids: jax.Array) -> jax.Array:
+        """Looks up word vectors."""
+
+    def embed(self, words: jax.Array, texts: Texts, noise: Noise) -> jax.Array:
+        """Turns word vectors into the first layer's input."""
+        return words
+
+    def layers(
+        self, hidden: jax.Array, packing: Packing, noise: Noise, start: int, stop: int
+    ) -> jax.Array:
+        """Runs the layers in `range(start, stop)`.
+
+        After the last layer, tokens that `read` ignores may be left as zeros.
+        """
+        return hidden
+
+    @abc.abstractmethod
+    def read(self, hidden: jax.Array, packing: Packing) -> jax.Array:
+        """Turns the last layer's output into [texts, width] sentence vectors."""
+
+
+class Backbone(NamedTuple):
+    """An encoder that has been checked, but whose weights are not yet in memory."""
+
+    tokenizer: tokenizers.Tokenizer
+    depth: int
+    dropout: float  # Its customary rate on the sentence vector.
+    build: Callable[[nnx.Rngs], Encoder]
+
+
+class Model(nnx.Module):
+    """An encoder with a linear classifier on its sentence vector."""
+
+    def __init__(self, encoder: Encoder, classes: int, dropout: float, rngs: nnx.Rngs):
+        self.encoder = encoder
+        self.dropout = dropout
+        self.head = nnx.Linear(
+            encoder.width, classes, kernel_init=nnx.initializers.normal(0.02), rngs=rngs
+        )
+
+    def __call__(self, texts: Texts, noise: Noise) -> jax.Array:
+        return self.finish(self.embed(texts, noise), texts.packing, noise, start=0)
+
+    def embed(self, texts: Texts, noise: Noise) -> jax.Array:
+        return self.encoder.embed(self.encoder.words(texts.ids), texts, noise)
+
+    def vectors(self, hidden: jax.Array, packing: Packing, noise: Noise, start: int) -> jax.Array:
+        """Returns sentence vectors, given the input of layer `start`."""
+        hidden = self.encoder.layers(hidden, packing, noise, start, self.encoder.depth)
+        return self.encoder.read(hidden, packing)
+
+    def classify(self, vectors: jax.Array, packing: Packing, noise: Noise) -> jax.Array:
+        """Returns logits, given sentence vectors."""
+        return self.head(noise.fold(-1).by_text(packing).dropout(vectors, self.dropout))
+
+    def finish(self, hidden: jax.Array, packing: Packing, noise: Noise, start: int) -> jax.Array:
+        """Returns logits, given the input of layer `start`."""
+        return self.classify(self.vectors(hidden, packing, noise, start), packing, noise)

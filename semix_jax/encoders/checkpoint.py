@@ -1,0 +1,112 @@
+"""Filling our modules from a folder's safetensors, with every tensor accounted for."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import safetensors
+from flax import nnx
+
+from semix_jax.encoders import families
+from semix_jax.encoders.transformer import Spec, Transformer, linear
+from semix_jax.errors import UsageError, first_line
+
+ModuleT = TypeVar("ModuleT", bound=nnx.Module)
+Namer = Callable[[tuple[Any, ...]], str]
+"""Gives the checkpoint's name for the module at a path of ours."""
+
+
+class Checkpoint:
+    """The tensors of one model. Only their headers are read until a module is filled."""
+
+    def __init__(self, folder: Path, family: families.Family):
+        self.family = family
+        self._folder = folder
+        self._stored: dict[str, tuple[Path, str]] = {}
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        try:
+            for path in self._files():
+                with safetensors.safe_open(path, "numpy") as file:
+                    for stored in file.keys():  # noqa: SIM118 - not iterable
+                        name = self._plain_name(stored)
+                        self._stored[name] = path, stored
+                        self._shapes[name] = tuple(file.get_slice(stored).get_shape())
+        except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
+            raise UsageError(
+                f"Cannot read the weights in {folder} ({first_line(error)}). Give a whole "
+                "model.safetensors; pickled .bin files are never loaded."
+            ) from error
+
+    def has(self, module: str) -> bool:
+        return any(name.startswith(f"{module}.") for name in self._shapes)
+
+    def check(self, spec: Spec) -> None:
+        """Refuses a checkpoint with missing, misshapen or unknown tensors, naming them."""
+        skeleton = nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
+        wanted = {
+            name: leaf.shape[::-1] if transposed else leaf.shape
+            for name, leaf, transposed in _leaves(skeleton, self._encoder_name)
+        }
+        pooler = self.family.stem["pooler"]
+        optional = () if self.has(pooler) else (pooler,)
+        unread = (*families.HEADS, *families.BUFFERS, pooler)
+        faults = {
+            "missing": [n for n in wanted if n not in self._shapes and not n.startswith(optional)],
+            "misshapen": [n for n in wanted if self._shapes.get(n, wanted[n]) != wanted[n]],
+            "unknown": [n for n in self._shapes if n not in wanted and not n.startswith(unread)],
+        }
+        if any(faults.values()):
+            found = "; ".join(
+                f"{len(names)} {fault}: {', '.join(names[:3])}"
+                for fault, names in faults.items()
+                if names
+            )
+            raise UsageError(
+                f"The tensors in {self._folder} do not match its config.json ({found}). "
+                "Save or download the model again."
+            )
+
+    def encoder(self, spec: Spec, rngs: nnx.Rngs) -> Transformer:
+        """Loads the encoder. A pooler that the checkpoint lacks starts at random."""
+        encoder = nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
+        if encoder.pooler is not None and not self.has(self.family.stem["pooler"]):
+            encoder.pooler = linear(spec, spec.width, spec.width, rngs)
+        return self.fill(encoder, self._encoder_name)
+
+    def fill(self, skeleton: ModuleT, namer: Namer) -> ModuleT:
+        """Reads every parameter of `skeleton` that is still abstract."""
+        for name, leaf, transposed in _leaves(skeleton, namer):
+            if isinstance(leaf.get_value(), jax.ShapeDtypeStruct):
+                path, stored = self._stored[name]
+                with safetensors.safe_open(path, "numpy") as file:
+                    tensor = np.asarray(file.get_tensor(stored), np.float32)
+                leaf.set_value(jnp.array(tensor.T if transposed else tensor))
+        return skeleton
+
+    def _files(self) -> list[Path]:
+        index = self._folder / "model.safetensors.index.json"
+        if not index.is_file():
+            return [self._folder / "model.safetensors"]
+        shards = json.loads(index.read_bytes())["weight_map"].values()
+        return [self._folder / name for name in sorted(set(shards))]
+
+    def _plain_name(self, stored: str) -> str:
+        name = stored.removeprefix(self.family.prefix)
+        return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+    def _encoder_name(self, path: tuple[Any, ...]) -> str:
+        if path[0] == "blocks":
+            return f"{self.family.blocks}.{path[1]}.{self.family.block[path[2]]}"
+        return self.family.stem[path[0]]
+
+
+def _leaves(module: nnx.Module, namer: Namer) -> Iterator[tuple[str, nnx.Variable, bool]]:
+    """Yields each parameter, its tensor's name, and whether PyTorch stores it transposed."""
+    for path, leaf in nnx.iter_graph(module):
+        if isinstance(leaf, nnx.Param):
+            suffix = "bias" if path[-1] == "bias" else "weight"
+            yield f"{namer(path[:-1])}.{suffix}", leaf, path[-1] == "kernel"

@@ -1,0 +1,156 @@
+"""What each family of checkpoints calls our sizes and our modules."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from semix_jax.encoders.transformer import Spec
+
+
+@dataclasses.dataclass(frozen=True)
+class Family:
+    """How to read one `model_type`.
+
+    Attributes:
+        spec: reads a transformers config.
+        prefix: what precedes the encoder's tensors in a checkpoint with a head.
+        stem: our modules outside the blocks, to their names.
+        blocks: the name of the list of blocks.
+        block: our modules within a block, to their names.
+        masked_lm: the modules of our masked-language-model head, to their full names.
+    """
+
+    spec: Callable[[Any], Spec]
+    prefix: str
+    stem: Mapping[str, str]
+    blocks: str
+    block: Mapping[str, str]
+    masked_lm: Mapping[str, str]
+
+
+HEADS = (
+    "classifier.",
+    "cls.",
+    "lm_head.",
+    "pre_classifier.",
+    "qa_outputs.",
+    "vocab_layer_norm.",
+    "vocab_projector.",
+    "vocab_transform.",
+)
+"""Heads for other tasks. A classifier drops them."""
+
+BUFFERS = ("embeddings.position_ids", "embeddings.token_type_ids")
+"""Counting numbers that older versions of transformers saved."""
+
+
+def _common_spec(config: Any, **options: int) -> Spec:
+    return Spec(
+        vocabulary=config.vocab_size,
+        width=config.hidden_size,
+        depth=config.num_hidden_layers,
+        heads=config.num_attention_heads,
+        mlp_width=config.intermediate_size,
+        positions=config.max_position_embeddings,
+        activation=config.hidden_act,
+        dropout=config.hidden_dropout_prob,
+        attention_dropout=config.attention_probs_dropout_prob,
+        epsilon=config.layer_norm_eps,
+        **options,
+    )
+
+
+def _distilbert_spec(config: Any) -> Spec:
+    return Spec(
+        vocabulary=config.vocab_size,
+        width=config.dim,
+        depth=config.n_layers,
+        heads=config.n_heads,
+        mlp_width=config.hidden_dim,
+        positions=config.max_position_embeddings,
+        activation=config.activation,
+        dropout=config.dropout,
+        attention_dropout=config.attention_dropout,
+    )
+
+
+_BERT = Family(
+    spec=lambda config: _common_spec(config, segments=config.type_vocab_size),
+    prefix="bert.",
+    stem={
+        "word_table": "embeddings.word_embeddings",
+        "position_table": "embeddings.position_embeddings",
+        "segment_table": "embeddings.token_type_embeddings",
+        "relative_table": "encoder.relative_attention_bias",
+        "embedding_norm": "embeddings.LayerNorm",
+        "pooler": "pooler.dense",
+    },
+    blocks="encoder.layer",
+    block={
+        "query": "attention.self.query",
+        "key": "attention.self.key",
+        "value": "attention.self.value",
+        "output": "attention.output.dense",
+        "attention_norm": "attention.output.LayerNorm",
+        "up": "intermediate.dense",
+        "down": "output.dense",
+        "mlp_norm": "output.LayerNorm",
+    },
+    masked_lm={
+        "transform": "cls.predictions.transform.dense",
+        "norm": "cls.predictions.transform.LayerNorm",
+        "output": "cls.predictions",
+    },
+)
+_ROBERTA = dataclasses.replace(
+    _BERT,
+    spec=lambda config: _common_spec(
+        config, segments=config.type_vocab_size, first_position=config.pad_token_id + 1
+    ),
+    prefix="roberta.",
+    masked_lm={"transform": "lm_head.dense", "norm": "lm_head.layer_norm", "output": "lm_head"},
+)
+_MPNET = dataclasses.replace(
+    _ROBERTA,
+    spec=lambda config: _common_spec(
+        config, first_position=2, relative_buckets=config.relative_attention_num_buckets
+    ),
+    prefix="mpnet.",
+    block={
+        **_BERT.block,
+        "query": "attention.attn.q",
+        "key": "attention.attn.k",
+        "value": "attention.attn.v",
+        "output": "attention.attn.o",
+        "attention_norm": "attention.LayerNorm",
+    },
+)
+_DISTILBERT = Family(
+    spec=_distilbert_spec,
+    prefix="distilbert.",
+    stem=_BERT.stem,
+    blocks="transformer.layer",
+    block={
+        "query": "attention.q_lin",
+        "key": "attention.k_lin",
+        "value": "attention.v_lin",
+        "output": "attention.out_lin",
+        "attention_norm": "sa_layer_norm",
+        "up": "ffn.lin1",
+        "down": "ffn.lin2",
+        "mlp_norm": "output_layer_norm",
+    },
+    masked_lm={
+        "transform": "vocab_transform",
+        "norm": "vocab_layer_norm",
+        "output": "vocab_projector",
+    },
+)
+
+FAMILIES = {
+    "bert": _BERT,
+    "distilbert": _DISTILBERT,
+    "mpnet": _MPNET,
+    "roberta": _ROBERTA,
+    "xlm-roberta": _ROBERTA,
+}

@@ -1,0 +1,38 @@
+"""A model's folder on this machine, by its path or its name on the Hub."""
+
+from pathlib import Path
+
+import huggingface_hub
+
+from semix_jax.errors import UsageError, first_line
+
+
+def descriptions(name: str) -> Path:
+    """Fetches the small files, which show whether the weights are worth fetching."""
+    return _locate(name, ["*.json", "*.txt", "*.model", "*.spm"])
+
+
+def weights(name: str) -> Path:
+    return _locate(name, ["model.safetensors", "model-*.safetensors"])
+
+
+def version(name: str) -> str:
+    """Changes when the model does: a Hub folder is named for its commit."""
+    folder = descriptions(name).resolve()
+    times = [path.stat().st_mtime_ns for path in folder.glob("*.safetensors")]
+    return f"{folder}@{max(times, default=0)}" if Path(name).expanduser().is_dir() else folder.name
+
+
+def _locate(name: str, files: list[str]) -> Path:
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    exports = ["onnx/*", "openvino/*", "coreml/*"]
+    try:
+        return Path(
+            huggingface_hub.snapshot_download(name, allow_patterns=files, ignore_patterns=exports)
+        )
+    except Exception as error:  # HTTP, validation and cache errors share no base class.
+        raise UsageError(
+            f"The model {name!r} is not a folder and cannot be had from the Hub "
+            f"({first_line(error)}). Check its name, or give a folder."
+        ) from error

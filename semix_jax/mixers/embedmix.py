@@ -1,0 +1,30 @@
+"""EmbedMix (as in Yoon et al. 2021): mixing the output of the embedding block."""
+
+import numpy as np
+
+from semix_jax.data.tokens import Corpus
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.noise import Noise
+from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, union_tokens
+from semix_jax.pairing.base import Pairs
+
+
+class EmbedMix(Mixer):
+    """Goes on with the union of both masks."""
+
+    def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
+        return Drafts(union_tokens(corpus, pairs), pairs.shares)
+
+    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+        mixtures = batch.mixtures
+        hidden = model.embed(batch.texts, noise)
+        mixed = mixtures.blend(hidden, batch.texts)
+        return Mixed(
+            model.finish(hidden, batch.texts.packing, noise, start=0),
+            model.finish(mixed, mixtures.texts.packing, mixed_noise, start=0),
+            mixtures.shares,
+        )
+
+
+def build(setting: Setting) -> EmbedMix:
+    return EmbedMix()

@@ -1,0 +1,25 @@
+"""senMixup (Guo et al. 2019): mixing sentence vectors just before the classifier."""
+
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.noise import Noise
+from semix_jax.mixers.base import Batch, Mixed, Mixer, Setting
+from semix_jax.ops.labels import mix
+from semix_jax.pairing.base import Beta
+
+
+class SenMixup(Mixer):
+    shares = Beta(1.0, folded=False)
+
+    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+        mixtures, packing = batch.mixtures, batch.texts.packing
+        vectors = model.vectors(model.embed(batch.texts, noise), packing, noise, start=0)
+        mixed = mix(vectors[mixtures.anchors], vectors[mixtures.partners], mixtures.shares)
+        return Mixed(
+            model.classify(vectors, packing, noise),
+            model.classify(mixed, mixtures.texts.packing, mixed_noise),
+            mixtures.shares,
+        )
+
+
+def build(setting: Setting) -> SenMixup:
+    return SenMixup(loss_weights=(0.0, 1.0))

@@ -1,0 +1,62 @@
+"""TreeMix (Zhang et al. 2022): replacing a subtree of one sentence by one of another."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+import tokenizers
+
+from semix_jax.data.examples import Text
+from semix_jax.data.tokens import Corpus, tokenize
+from semix_jax.data.trees import Parse, Subtree
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.noise import Noise
+from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting
+from semix_jax.pairing.base import Pairs
+
+
+@dataclasses.dataclass(frozen=True)
+class TreeMix(Mixer):
+    """Grafts on the host, in words, so the step sees a mixture as one more text."""
+
+    shares = None
+    parses: Mapping[str, Parse] = dataclasses.field(compare=False, repr=False)
+    tokenizer: tokenizers.Tokenizer = dataclasses.field(compare=False, repr=False)
+
+    def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
+        grafts = [
+            (corpus.texts[anchor], 1.0)
+            if anchor == partner
+            else self.graft(corpus.texts[anchor], corpus.texts[partner], rng)
+            for anchor, partner in zip(pairs.anchors, pairs.partners, strict=True)
+        ]
+        texts, shares = zip(*grafts, strict=True)
+        return Drafts(tokenize(self.tokenizer, texts), np.array(shares))
+
+    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+        mixtures = batch.mixtures
+        return Mixed(model(batch.texts, noise), model(mixtures.texts, mixed_noise), mixtures.shares)
+
+    def graft(self, anchor: Text, partner: Text, rng: np.random.Generator) -> tuple[Text, float]:
+        """Returns the new text and the share of its words that are the anchor's."""
+        sentences, kept, added = [], 0, 0
+        for own, other in zip(anchor, partner, strict=True):
+            kept += self.parses[own].words
+            targets, donors = _candidates(self.parses[own]), _candidates(self.parses[other])
+            if targets and donors:
+                cut, scion = targets[rng.integers(len(targets))], donors[rng.integers(len(donors))]
+                kept, added = kept - cut.words, added + scion.words
+                pieces = (own[: cut.start], other[scion.start : scion.stop], own[cut.stop :])
+                own = " ".join(piece.strip() for piece in pieces if piece.strip())
+            sentences.append(own)
+        return tuple(sentences), kept / (kept + added) if added else 1.0
+
+
+def _candidates(parse: Parse) -> list[Subtree]:
+    """The subtrees that cover more than 0.1 and less than 0.3 of their sentence."""
+    return [tree for tree in parse.subtrees if parse.words < 10 * tree.words < 3 * parse.words]
+
+
+def build(setting: Setting) -> TreeMix:
+    weights = (1.0, 0.2 if setting.has_pairs else 0.5)
+    return TreeMix(setting.parses(), setting.tokenizer, loss_weights=weights)

@@ -1,0 +1,29 @@
+"""wordMixup (Guo et al. 2019): mixing word vectors position by position."""
+
+import numpy as np
+
+from semix_jax.data.tokens import Corpus
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.noise import Noise
+from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, union_tokens
+from semix_jax.pairing.base import Beta, Pairs
+
+
+class WordMixup(Mixer):
+    """A transformer adds positions and segments to the mixture, and normalises it."""
+
+    shares = Beta(1.0, folded=False)
+
+    def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
+        return Drafts(union_tokens(corpus, pairs), pairs.shares)
+
+    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+        mixtures = batch.mixtures
+        words = mixtures.blend(model.encoder.words(batch.texts.ids), batch.texts)
+        hidden = model.encoder.embed(words, mixtures.texts, mixed_noise)
+        logits = model.finish(hidden, mixtures.texts.packing, mixed_noise, start=0)
+        return Mixed(model(batch.texts, noise), logits, mixtures.shares)
+
+
+def build(setting: Setting) -> WordMixup:
+    return WordMixup(loss_weights=(0.0, 1.0))

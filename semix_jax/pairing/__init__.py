@@ -1,0 +1,1 @@
+"""Pairers choose each update's examples, their partners and their shares."""

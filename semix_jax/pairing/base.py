@@ -1,0 +1,57 @@
+"""What a pairer is given and what it returns."""
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Outputs(NamedTuple):
+    """What a model makes of some texts, with dropout off."""
+
+    logits: np.ndarray
+    vectors: np.ndarray
+
+
+class Evidence(NamedTuple):
+    """What is known of the training examples when a stage starts."""
+
+    labels: np.ndarray
+    sources: np.ndarray
+    outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
+    mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.
+
+
+class Pairs(NamedTuple):
+    """One update's mixtures, by example. An anchor that is its own partner stays unmixed."""
+
+    anchors: np.ndarray
+    partners: np.ndarray
+    shares: np.ndarray  # The anchors' weights, lambda.
+
+    @classmethod
+    def of(cls, anchors: np.ndarray, partners: np.ndarray, shares: np.ndarray | float) -> "Pairs":
+        return cls(anchors, partners, np.where(anchors == partners, 1.0, shares))
+
+
+Pairer = Callable[[Evidence, int, np.random.Generator], Iterator[Pairs]]
+"""Takes the evidence, the batch size and a generator; returns updates without end."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Beta:
+    """lambda ~ Beta(a, a); if folded, max(lambda, 1 - lambda), so that the anchor leads."""
+
+    concentration: float
+    folded: bool
+
+    def draw(self, rng: np.random.Generator) -> float:
+        share = rng.beta(self.concentration, self.concentration)
+        return max(share, 1 - share) if self.folded else share
+
+
+def shuffled_batches(rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """One epoch over `rows`. The last batch may be short."""
+    order = rng.permutation(rows)
+    return [order[start : start + size] for start in range(0, len(order), size)]

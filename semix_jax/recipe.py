@@ -1,0 +1,221 @@
+"""Config in, components out. No other module reads the name of a method or an encoder."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+from flax import nnx
+from jax.sharding import Mesh
+from ml_collections import ConfigDict
+
+from semix_jax.augment.backtranslation import BackTranslation
+from semix_jax.augment.base import Augmenter, NoAugmenting
+from semix_jax.augment.cbert import CBERT, MAX_TOKENS
+from semix_jax.augment.eda import EDA
+from semix_jax.augment.wordnet import WordNet
+from semix_jax.data import parser, trees
+from semix_jax.data.examples import Examples
+from semix_jax.data.tasks import Task
+from semix_jax.encoders import masked_lm, pretrained, words
+from semix_jax.encoders.base import Backbone, Model
+from semix_jax.encoders.cnn import CNN
+from semix_jax.encoders.lstm import LSTM
+from semix_jax.errors import UsageError, suggest
+from semix_jax.mixers import MIXERS
+from semix_jax.mixers.base import Mixer, NoMixing, Setting
+from semix_jax.pairing import aum, dmix
+from semix_jax.pairing.base import Beta, Pairer
+from semix_jax.pairing.self_evolution import SelfEvolution
+from semix_jax.pairing.shuffled import Shuffled
+from semix_jax.training.loop import Schedule
+from semix_jax.training.objective import FixedShares, LearntShares, Objective
+from semix_jax.training.smoothers import SMOOTHERS
+from semix_jax.training.stages import Stage
+
+_log = logging.getLogger(__name__)
+WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
+
+
+class Pairing(NamedTuple):
+    """A method's suffix: its pairer, and what it changes in the mixer's recipe."""
+
+    build: Callable[[Beta, ConfigDict], Pairer]
+    shares: Beta | None = None
+    loss_weights: tuple[float, float] | None = None
+    layers: tuple[int, ...] = (7, 9, 12)
+    smoother: str = "none"
+    share_scales: type[FixedShares] = FixedShares
+
+
+PAIRINGS = {
+    "": Pairing(lambda shares, config: Shuffled(shares)),
+    "se": Pairing(lambda shares, config: SelfEvolution(shares, config.order), smoother="instance"),
+    "aum": Pairing(
+        lambda shares, config: aum.AreaUnderMargin(shares), aum.SHARES, aum.LOSS_WEIGHTS
+    ),
+    "dmix": Pairing(
+        lambda shares, config: dmix.distance_pairs,
+        loss_weights=dmix.LOSS_WEIGHTS,
+        layers=dmix.LAYERS,
+        share_scales=LearntShares,
+    ),
+}
+
+AUGMENTERS: dict[str, Callable[[ConfigDict, Mesh], Augmenter]] = {
+    "none": lambda config, mesh: NoAugmenting(),
+    "eda": lambda config, mesh: EDA(WordNet(config.eda.wordnet), config.eda.copies),
+    "backtranslation": lambda config, mesh: BackTranslation(**config.backtranslation),
+    "cbert": lambda config, mesh: CBERT(
+        _cbert_model(config), config.cbert.epochs, _matmul_dtype(config), mesh
+    ),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    backbone: Backbone
+    classes: int
+    head_dropout: float
+    augmenter: Augmenter
+    stages: tuple[Stage, Stage]
+
+    def new_model(self, seed: int) -> Model:
+        rngs = nnx.Rngs(seed)
+        return Model(self.backbone.build(rngs), self.classes, self.head_dropout, rngs)
+
+
+def split_method(method: str) -> tuple[str, str]:
+    """Returns a method's base and suffix, or refuses it."""
+    base, plus, suffix = method.partition("+")
+    if base not in (bases := [*AUGMENTERS, *MIXERS]):
+        raise UsageError(f"There is no method {base!r}. {suggest(base, bases)}")
+    if plus and suffix not in (suffixes := [name for name in PAIRINGS if name]):
+        raise UsageError(f"There is no suffix {suffix!r} in {method}. {suggest(suffix, suffixes)}")
+    if suffix and base not in MIXERS:
+        raise UsageError(
+            f"{method} makes no sense: +{suffix} chooses partners, and {base} mixes nothing. "
+            f"Use {base} alone, or one of {', '.join(MIXERS)}."
+        )
+    return base, suffix
+
+
+def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:
+    """Builds every component, so that whatever is missing is reported before training."""
+    base, suffix = split_method(config.method)
+    pairing = PAIRINGS[suffix]
+    augmenter = AUGMENTERS["none" if base in MIXERS else base](config, mesh)
+    backbone = _backbone(config, task)
+    setting = Setting(
+        depth=backbone.depth,
+        layers=config.mix.layers or pairing.layers,
+        tokenizer=backbone.tokenizer,
+        has_pairs=len(task.train.texts[0]) == 2,
+        parses=functools.partial(_parses, config.treemix, trained_on),
+    )
+    mixer = _mixer(base, suffix, setting)
+    shares = pairing.shares or mixer.shares or _UNUSED_SHARES
+    if config.mix.concentration is not None:
+        shares = dataclasses.replace(shares, concentration=config.mix.concentration)
+
+    # Guo et al. regularise their baselines, and leave that job to mixup where there is mixup.
+    dropout, l2 = backbone.dropout, 0.0
+    if config.encoder in WORD_ENCODERS:
+        dropout, l2 = (0.0, 0.0) if base in MIXERS else (dropout, 0.2)
+    dropout = dropout if config.head.dropout is None else config.head.dropout
+    l2 = l2 if config.head.l2 is None else config.head.l2
+
+    first = Stage(
+        name="stage 1",
+        pairer=Shuffled(_UNUSED_SHARES),
+        objective=Objective(NoMixing(), SMOOTHERS["none"]),
+        schedule=functools.partial(_schedule, config, config.stage1, sets=1),
+        batch_size=config.batch_size,
+        head_l2=l2,
+    )
+    smoother = pairing.smoother if config.smoother == "auto" else config.smoother
+    second = dataclasses.replace(
+        first,
+        name="stage 2",
+        pairer=pairing.build(shares, config),
+        objective=Objective(mixer, SMOOTHERS[smoother]),
+        schedule=functools.partial(_schedule, config, config.stage2, sets=2),
+        alpha=config.alpha,
+        shares=pairing.share_scales,
+    )
+    if suffix and not first.schedule(len(task.train)).updates:
+        _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
+    return Recipe(backbone, len(task.classes), dropout, augmenter, (first, second))
+
+
+_UNUSED_SHARES = Beta(1.0, folded=False)
+
+
+def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
+    mixer = MIXERS[base](setting) if base in MIXERS else NoMixing()
+    if suffix == "dmix" and mixer.shares is None:
+        raise UsageError(
+            f"{base}+dmix makes no sense: DMix learns the share, and {base} takes it from the "
+            f"span that it swaps. Use {base}+se, {base}+aum or tmix+dmix."
+        )
+    weights = PAIRINGS[suffix].loss_weights or mixer.loss_weights
+    if suffix == "se" and not weights[0]:
+        weights = Mixer.loss_weights  # SE trains on the originals too.
+    return dataclasses.replace(mixer, loss_weights=weights)
+
+
+def _schedule(config: ConfigDict, stage: ConfigDict, examples: int, *, sets: int) -> Schedule:
+    """Counts an epoch as the batches of `sets` equal parts of the original examples.
+
+    SE's batches stay within two sets. Counting stage 2 that way for every method gives them
+    all the same number of updates.
+    """
+    sizes = [(examples + part) // sets for part in range(sets)]
+    per_epoch = sum(-(-size // config.batch_size) for size in sizes)
+    updates = stage.epochs * per_epoch if stage.updates is None else stage.updates
+    return Schedule(updates, stage.learning_rate, config.weight_decay, stage.warmup, stage.decays)
+
+
+def _backbone(config: ConfigDict, task: Task) -> Backbone:
+    if config.encoder not in WORD_ENCODERS:
+        if config.words.vectors or config.words.frozen:
+            raise UsageError(
+                f"words.vectors and words.frozen do not apply to {config.encoder}. "
+                "Unset them, or use --config.encoder=cnn or lstm."
+            )
+        return pretrained.load(config.encoder, config.max_length, _matmul_dtype(config)).backbone()
+    # Evaluation words get rows too, so that they can have their pretrained vectors.
+    options = words.WordOptions(**config.words)
+    encoder = WORD_ENCODERS[config.encoder]
+    return words.backbone(encoder, _sentences(task.parts), options, config.max_length)
+
+
+def _matmul_dtype(config: ConfigDict) -> str:
+    if config.precision != "auto":
+        return config.precision
+    return "float32" if jax.default_backend() == "cpu" else "bfloat16"
+
+
+def _cbert_model(config: ConfigDict) -> str:
+    if config.cbert.model:
+        return config.cbert.model
+    if config.encoder not in WORD_ENCODERS and masked_lm.has_head(
+        pretrained.load(config.encoder, MAX_TOKENS)
+    ):
+        return config.encoder
+    _log.info("%s cannot fill in masks, so cbert uses bert-base-uncased.", config.encoder)
+    return "google-bert/bert-base-uncased"
+
+
+def _parses(options: ConfigDict, trained_on: Sequence[Examples]) -> Mapping[str, trees.Parse]:
+    if options.trees:
+        return trees.read_trees(Path(options.trees).expanduser(), _sentences(trained_on))
+    return parser.parse(options.parser, _sentences(trained_on))
+
+
+def _sentences(parts: Sequence[Examples]) -> list[str]:
+    """Lists the distinct sentences, in order."""
+    return list(dict.fromkeys(s for part in parts for text in part.texts for s in text))

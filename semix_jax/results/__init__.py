@@ -1,0 +1,1 @@
+"""Scores, the files that hold them and the table that shows them."""

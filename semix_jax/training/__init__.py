@@ -1,0 +1,1 @@
+"""The one train step, and the loops around it."""

@@ -1,0 +1,89 @@
+"""The values that each config field may take."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from semix_jax.errors import UsageError
+
+Rule = tuple[Callable[[Any], bool], str]
+
+
+def _at_least(low: float) -> Rule:
+    return (lambda value: low <= value < math.inf), f"{low} or more"
+
+
+def _one_of(*choices: str) -> Rule:
+    return (lambda value: value in choices), f"one of {', '.join(choices)}"
+
+
+def _whole_numbers(values: Iterable[Any], limit: int) -> bool:
+    return all(type(value) is int and 0 <= value <= limit for value in values)
+
+
+_POSITIVE: Rule = (lambda value: 0 < value < math.inf), "more than 0"
+_SHARE: Rule = (lambda value: 0 <= value <= 1), "from 0 to 1"
+_PART: Rule = (lambda value: 0 <= value < 1), "at least 0 and below 1"
+_STAGE = {
+    "epochs": _at_least(0),
+    "updates": _at_least(0),
+    "learning_rate": _at_least(0),
+    "warmup": _SHARE,
+}
+_RULES: dict[str, Rule] = {
+    "seeds": (
+        lambda seeds: _whole_numbers(seeds, 2**32 - 1) and 0 < len(set(seeds)) == len(seeds),
+        "distinct whole numbers from 0 up, such as (0,1,2)",
+    ),
+    "encoder": (bool, "a Hub name, a folder, cnn or lstm"),
+    "data.shots": _at_least(0),
+    "data.fraction": ((lambda value: 0 < value <= 1), "above 0 and at most 1"),
+    "data.dev_fraction": _PART,
+    "data.folds": ((lambda value: value == 0 or value >= 2), "0, or 2 or more"),
+    "data.eval_limit": _at_least(0),
+    **{f"{stage}.{name}": rule for stage in ("stage1", "stage2") for name, rule in _STAGE.items()},
+    "batch_size": _at_least(1),
+    "max_length": ((lambda value: 8 <= value <= 4096), "from 8 to 4096"),
+    "weight_decay": _at_least(0),
+    "precision": _one_of("auto", "float32", "bfloat16"),
+    "measure_every": _at_least(0),
+    "order": _one_of("easy_to_hard", "hard_to_easy", "random"),
+    "smoother": _one_of("auto", "none", "uniform", "instance"),
+    "alpha": _SHARE,
+    "mix.concentration": _POSITIVE,
+    "mix.layers": (
+        lambda layers: bool(layers) and _whole_numbers(layers, 12),
+        "layers from 0 to 12, such as (7,9,12)",
+    ),
+    "head.dropout": _PART,
+    "head.l2": _at_least(0),
+    "words.width": _at_least(1),
+    "eda.copies": ((lambda value: 1 <= value <= 1000), "from 1 to 1000"),
+    "backtranslation.pivots": (
+        lambda pivots: bool(pivots) and all(isinstance(pivot, str) for pivot in pivots),
+        "language codes, such as ('de','fr')",
+    ),
+    "cbert.epochs": _at_least(0),
+}
+
+
+def check(config: ConfigDict) -> None:
+    for field, (allows, wanted) in _RULES.items():
+        if (value := config[field]) is not None and not allows(value):
+            raise UsageError(f"{field} is {value!r}. It must be {wanted}.")
+    if config.data.dev_fraction and not config.measure_every:
+        raise UsageError(
+            "data.dev_fraction sets rows aside that nothing would measure. "
+            "Set --config.measure_every too."
+        )
+
+
+def flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turns nested fields into a dict with dotted names, as the command line spells them."""
+    flat = {}
+    for name, value in fields.items():
+        nested = isinstance(value, dict)
+        flat |= flatten(value, f"{prefix}{name}.") if nested else {prefix + name: value}
+    return flat
