@@ -1,8 +1,10 @@
 """A model's folder on this machine, by its path or its name on the Hub."""
 
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
+import huggingface_hub.utils
 
 from semix_jax.errors import UsageError, first_line
 
@@ -28,11 +30,19 @@ def _locate(name: str, files: list[str]) -> Path:
         return folder
     exports = ["onnx/*", "openvino/*", "coreml/*"]
     try:
-        return Path(
-            huggingface_hub.snapshot_download(name, allow_patterns=files, ignore_patterns=exports)
+        snapshot = huggingface_hub.snapshot_download(
+            name, allow_patterns=files, ignore_patterns=exports, tqdm_class=_BarIfSlow
         )
     except Exception as error:  # HTTP, validation and cache errors share no base class.
         raise UsageError(
             f"The model {name!r} is not a folder and cannot be had from the Hub "
             f"({first_line(error)}). Check its name, or give a folder."
         ) from error
+    return Path(snapshot)
+
+
+class _BarIfSlow(huggingface_hub.utils.tqdm):
+    """Says nothing of files that are already in the cache."""
+
+    def __init__(self, *args: Any, **options: Any):
+        super().__init__(*args, **{**options, "delay": 2})

@@ -1,0 +1,1 @@
+"""Timings against PyTorch. `docs/performance.md` has the figures."""

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import jax
+import pytest
+
+# Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+os.environ.pop("SEMIX_DATA_DIR", None)
+jax.config.update("jax_platforms", "cpu")
+jax.config.update("jax_num_cpu_devices", 4)
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    from semix_jax import cache
+
+    root = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr(cache, "folder", lambda name: root / name)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    from tests.support import tiny
+
+    return tiny.write_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def test_files():
+    """The folder with the benchmarks in `data/` and users' sample files in `inputs/`."""
+    if not (folder := os.environ.get("SEMIX_TEST_FILES")):
+        pytest.skip("SEMIX_TEST_FILES is not set")
+    return Path(folder)

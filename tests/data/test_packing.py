@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from semix_jax.data.packing import CapacityPool, Layout, bucket
+from semix_jax.data.tokens import TOKEN
+from tests.support import plain, tiny
+
+
+def random_tokens(rng, count, longest=40):
+    tokens = [np.zeros(length, TOKEN) for length in rng.integers(0, longest, count)]
+    for text in tokens:
+        text["id"] = rng.integers(1, 100, len(text))
+    return tokens
+
+
+@pytest.mark.parametrize(("count", "shards"), [(1, 1), (9, 1), (2, 4), (11, 3)])
+def test_texts_come_back_whole(count, shards):
+    tokens = random_tokens(np.random.default_rng(count), count)
+    texts, slots = tiny.pack(tokens, shards)
+    padded = texts.packing.to_texts(texts.ids)
+    np.testing.assert_array_equal(padded[slots], plain.pad(tokens, texts.packing.length)[0])
+    np.testing.assert_array_equal(texts.packing.to_tokens(padded), texts.ids)
+    np.testing.assert_array_equal(texts.packing.ranks[slots], np.arange(count))
+
+
+def test_buckets_waste_under_a_quarter():
+    assert [bucket(size) for size in (10, 20, 513, 640, 641)] == [10, 20, 640, 640, 768]
+    assert all(size <= bucket(size) < 1.25 * size for size in range(1, 5000))
+
+
+def test_a_long_run_needs_few_shapes():
+    rng, pool, shapes = np.random.default_rng(0), CapacityPool(), set()
+    for _ in range(300):
+        layouts = [Layout(random_tokens(rng, rng.integers(24, 33)), 1) for _ in range(2)]
+        capacities = pool.fit(*layouts)
+        assert (np.array(capacities) >= [layout.needs for layout in layouts]).all()
+        shapes.add(tuple(capacities))
+    assert len(shapes) <= 6

@@ -1,0 +1,148 @@
+import csv
+import io
+import json
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from semix_jax.data import tables
+from semix_jax.data.examples import find_classes, label_key
+from semix_jax.errors import UsageError
+
+ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]
+
+
+def read(path, content=None, encoding="utf-8", **names):
+    if content is not None:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    rows = tables.read(path, tables.ColumnNames(**names), encoding)
+    return [(*row.text, row.label) for row in rows]
+
+
+def write_workbook(path, *sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("top", [[], [["Text, as labelled; draft"], [], ["", ""]]])
+def test_separators_line_ends_and_titles(tmp_path, separator, newline, top):
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")
+    writer.writerows([*top, [" Review", "LABEL "], *ROWS[:2], [], ["", ""], ROWS[2]])
+    assert read(tmp_path / "a.csv", "\ufeff" + buffer.getvalue().replace("\n", newline)) == ROWS
+
+
+def test_every_format_gives_the_same_rows(tmp_path):
+    records = [{"label": label, "text": text} for text, label in ROWS]
+    lines = "\n\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "a.parquet")
+    write_workbook(tmp_path / "a.xlsx", [["Notes"]], [["Title"], [], ["text", "label"], *ROWS])
+    assert read(tmp_path / "a.JSON", json.dumps(records, indent=1)) == ROWS
+    assert read(tmp_path / "a.jsonl", lines) == ROWS
+    assert read(tmp_path / "a.parquet") == read(tmp_path / "a.xlsx") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('text\tlabel\n"open\t0\nshut"\t1\n', [('"open', "0"), ('shut"', "1")]),
+        ('text\tlabel\n"a" b\t0\n', [('"a" b', "0")]),
+        ('label, text\nx, "a, b"\n', [("a, b", "x")]),
+        ("sep=;\ntext;label\na,b;x\ntext;label\nc;y", [("a,b", "x"), ("c", "y")]),
+        ("hypothesis,category,label,premise\nh,c,x,p", [("p", "h", "x")]),
+        ("text,text_pair,intent\na,b,x", [("a", "b", "x")]),
+    ],
+)
+def test_files_as_people_type_them(tmp_path, content, rows):
+    assert read(tmp_path / "a.txt", content) == rows
+
+
+def test_named_columns_and_encoding(tmp_path):
+    content = "Q;A;Urteil;label\nCafé?;Ja;gut;x".encode("cp1252")
+    rows = read(tmp_path / "a.csv", content, "cp1252", text="q", pair="a", label="urteil")
+    assert rows == [("Café?", "Ja", "gut")]
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (1, "General", "1"),
+        (1, "000", "001"),
+        (2.25, "0.0", "2.3"),
+        (0.5, "0%", "50%"),
+        (1234, "#,##0", "1,234"),
+        (True, "General", "TRUE"),
+    ],
+)
+def test_workbook_labels_are_read_as_shown(tmp_path, value, number_format, shown):
+    book = write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", value]])
+    book.worksheets[-1]["B2"].number_format = number_format
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [("a", shown)]
+
+
+def test_two_tables_in_a_workbook_are_refused(tmp_path):
+    write_workbook(tmp_path / "a.xlsx", *[[["text", "label"], ["a", "x"]]] * 2)
+    with pytest.raises(UsageError, match="each hold a table"):
+        read(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", " \n", "empty"),
+        ("a.csv", "text,label\n", "empty"),
+        ("a.csv", b"text,label\ncaf\xe9,x", "encoding"),
+        ("a.csv", 'text,label\n"a\nb",x\n\nc, ', "row 4 has no label"),
+        ("a.csv", "text,label\na, b,x", "row 2 has 3 cell"),
+        ("a.csv", 'text,label\na,x\n"b,y\nc,z', "quotes in row 3"),
+        ("a.csv", "text,shop\na,x", "'text', 'shop'.*label_column"),
+        ("a.csv", "text,sentiment,intent\na,x,y", "more than one column"),
+        ("a.csv", "text,Text,label\na,b,x", "2 columns are called"),
+        ("a.jsonl", '{"text": "a", "label": [1]}', "label in row 1 is a list"),
+        ("a.jsonl", '{"text": "a", "label": NaN}', "row 1 has no label"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{"label": 1}', "row 2 has no text"),
+        ("a.jsonl", '{"text": "\\ud83d", "label": 1}', "half of a character"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{oops', "line 2"),
+        ("a.json", "[1]", "not an object"),
+        ("a.xlsx", "text,label", "workbook"),
+        ("a.parquet", "text,label", "Parquet"),
+        ("missing.csv", None, "no such file"),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path, name, content, message):
+    with pytest.raises(UsageError, match=f"{name}: .*{message}"):
+        read(tmp_path / name, content)
+
+
+def test_classes_merge_by_case_but_not_by_numeric_value():
+    assert find_classes(["refund", "Refund", "Refund", "b"]) == ("b", "Refund")
+    assert json.dumps(find_classes([True, 1, 1.0])) == "[1, 1.0, true]"
+
+
+@pytest.mark.full
+def test_sample_files(test_files):
+    cases = json.loads((test_files / "inputs/expected.json").read_bytes())
+    for name, case in cases.items():
+        path, arguments = test_files / "inputs" / name, case.get("args", [])
+        keys = [flag[2:].removesuffix("_column") for flag in arguments[::2]]
+        options = dict(zip(keys, arguments[1::2], strict=True))
+        if "rows" in case:
+            rows = read(path, **options)
+            spelling = {label_key(label): label for label in find_classes(r[-1] for r in rows)}
+            found = [(*row[:-1], spelling[label_key(row[-1])]) for row in rows]
+            assert found == [tuple(row.values()) for row in case["rows"]], name
+        else:
+            with pytest.raises(UsageError) as refusal:
+                read(path)
+            message = str(refusal.value).replace(str(path), "").lower()
+            assert all(word.lstrip("-") in message for word in case["error_mentions"]), name

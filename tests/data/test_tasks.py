@@ -1,0 +1,112 @@
+import socket
+
+import huggingface_hub.hf_api
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from semix_jax.data import hub, tasks
+from semix_jax.errors import UsageError
+from tests.support import tiny
+
+CARD = """---
+configs:
+- config_name: rte
+  data_files:
+  - {split: train, path: rte/train-*}
+  - {split: validation, path: rte/validation-*}
+---
+"""
+
+
+def own_files(tmp_path, train, evaluation):
+    config = tiny.packaged_config("rte")
+    for field, content in (("train_file", train), ("eval_file", evaluation)):
+        if content:
+            (path := tmp_path / f"{field}.csv").write_text(content)
+            config.data[field] = str(path)
+    return config
+
+
+def test_a_repository_in_the_hubs_layout(tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr("datasets.config.HF_UPDATE_DOWNLOAD_COUNTS", False)
+    (repository := tmp_path / "glue").joinpath("rte").mkdir(parents=True)
+    (repository / "README.md").write_text(CARD)
+    for split, labels in (("train", [1, 0]), ("validation", [0, 0])):
+        columns = {"sentence1": ["a", "b"], "sentence2": [split, "d"], "label": labels}
+        path = repository / f"rte/{split}-00000-of-00001.parquet"
+        pyarrow.parquet.write_table(pyarrow.table(columns), path)
+    config = tiny.packaged_config("rte")
+    config.source.train.hub = config.source.eval.hub = str(repository)
+    task = tasks.load(config)
+    assert task.train.texts == [("a", "train"), ("b", "d")]
+    assert [task.classes[label] for label in task.train.labels] == ["not_entailment", "entailment"]
+    assert task.evaluation.texts[0] == ("a", "validation")
+
+
+def test_a_hub_that_never_answers_names_the_flag(tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
+    monkeypatch.setattr(hub, "_PATIENCE_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", endpoint)
+        monkeypatch.setattr("datasets.config.HF_ENDPOINT", endpoint)
+        with pytest.raises(UsageError, match=r"--config\.data\.dir.*rte/train\.jsonl"):
+            tasks.load(tiny.packaged_config("rte"))
+    assert not huggingface_hub.constants.HF_HUB_OFFLINE  # Models can still be fetched.
+
+
+def test_a_folder_without_the_task_names_the_file(tmp_path):
+    config = tiny.packaged_config("rte")
+    config.data.dir = str(tmp_path)
+    with pytest.raises(UsageError, match=r"rte/train\.jsonl is missing"):
+        tasks.load(config)
+
+
+def test_own_files_replace_the_task(tmp_path):
+    task = tasks.load(own_files(tmp_path, "text,label\na,Yes\nb,no", "label,review\nYES,c"))
+    assert (task.name, task.classes) == ("train_file", ("no", "Yes"))
+    assert (task.train.labels.tolist(), task.evaluation.labels.tolist()) == ([1, 0], [1])
+
+
+@pytest.mark.parametrize(
+    ("train", "evaluation", "message"),
+    [
+        ("text,label\na,x\nb,X", "text,label\na,x", "1 class"),
+        ("text,label\na,x\nb,y", "text,label\na,x\nc,z", "row 3 has the label 'z'"),
+        ("text,label\na,x\nb,y", None, "eval_file"),
+        ("text,label\na,x\nb,y", "premise,hypothesis,label\na,b,x", "pairs"),
+    ],
+)
+def test_own_files_that_cannot_work(tmp_path, train, evaluation, message):
+    with pytest.raises(UsageError, match=message):
+        tasks.load(own_files(tmp_path, train, evaluation))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "sizes", "sentences", "commonest"),
+    [
+        ("sst2", [67_349, 872], 1, "positive"),
+        ("rte", [2490, 277], 2, "entailment"),
+        ("mrpc", [3668, 408], 2, "equivalent"),
+        ("cb", [250, 56], 2, "contradiction"),
+        ("rotten_tomatoes", [8530, 1066], 1, "neg"),
+        ("subj", [8000, 2000], 1, "subjective"),
+        ("amazon_counterfactual", [5000, 5000], 1, "not-counterfactual"),
+        ("guo_trec", [5452, 500], 1, "ENTY"),
+        ("guo_sst1", [159_274, 1101, 2210], 1, "neutral"),
+        ("guo_sst2", [67_349, 872, 1821], 1, "positive"),
+        ("guo_subj", [10_000], 1, "objective"),
+        ("guo_mr", [10_662], 1, "neg"),
+    ],
+)
+def test_benchmarks_load(test_files, name, sizes, sentences, commonest):
+    config = tiny.packaged_config(name)
+    config.data.dir = str(test_files / "data")
+    task = tasks.load(config)
+    assert [len(part) for part in task.parts] == sizes
+    assert len(task.train.texts[0]) == sentences
+    counts = [(task.train.labels == label).sum() for label in range(len(task.classes))]
+    assert task.classes[counts.index(max(counts))] == commonest

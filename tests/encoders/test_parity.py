@@ -1,0 +1,140 @@
+"""Our transformers against those of the transformers library."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import transformers
+from flax import nnx
+
+from semix_jax.data.tokens import tokenize
+from semix_jax.encoders import pretrained
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.checkpoint import Checkpoint
+from semix_jax.encoders.masked_lm import MaskedLanguageModel
+from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.readout import Readout
+from semix_jax.ops.labels import soft_cross_entropy
+from tests.support import tiny
+
+pytestmark = pytest.mark.full
+torch = pytest.importorskip("torch")
+
+# The last pair is long enough to reach MPNet's logarithmic buckets, and to be cut.
+PAIRS = [("Où est le café?", "Ici."), tuple(tiny.SENTENCES[:2]), (" ".join(tiny.SENTENCES), "No")]
+
+
+def both_inputs(name, max_length):
+    loaded = pretrained.load(name, max_length)
+    texts, slots = tiny.pack(tokenize(loaded.tokenizer, PAIRS))
+    batch = transformers.AutoTokenizer.from_pretrained(name)(
+        *map(list, zip(*PAIRS, strict=True)),
+        padding=True,
+        truncation=True,
+        max_length=max_length,
+        return_tensors="pt",
+    )
+    return loaded, texts, slots, batch
+
+
+def assert_tokens_match(ours, theirs, texts, slots, batch, atol=1e-4):
+    mask = batch["attention_mask"].numpy().astype(bool)
+    padded = np.asarray(texts.packing.to_texts(ours))[slots, : mask.shape[1]]
+    np.testing.assert_allclose(padded[mask], theirs.detach().numpy()[mask], atol=atol, rtol=0)
+
+
+def classifiers(name, loaded):
+    torch.manual_seed(0)
+    theirs = transformers.BertForSequenceClassification.from_pretrained(name, num_labels=3).eval()
+    torch.nn.init.normal_(theirs.classifier.weight, std=0.2)
+    ours = Model(loaded.backbone().build(nnx.Rngs(0)), 3, 0.1, nnx.Rngs(0))
+    ours.head.kernel[...] = jnp.array(theirs.classifier.weight.detach().numpy().T)
+    return ours, theirs
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tiny",
+        "google-bert/bert-base-uncased",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+        "distilbert/distilbert-base-uncased",
+        "sentence-transformers/all-mpnet-base-v2",
+    ],
+)
+def test_every_hidden_state(name, tiny_bert):
+    name, length = (tiny_bert, 64) if name == "tiny" else (name, 160)
+    loaded, texts, slots, batch = both_inputs(name, length)
+    with torch.no_grad():
+        states = transformers.AutoModel.from_pretrained(name)(**batch, output_hidden_states=True)
+    spec = dataclasses.replace(loaded.spec, readout=Readout(("mean",), pooler=False))
+    encoder = loaded.checkpoint.encoder(spec, nnx.Rngs(0))
+    hidden = encoder.embed(encoder.words(texts.ids), texts, SILENCE)
+    assert len(states.hidden_states) == spec.depth + 1
+    for layer, expected in enumerate(states.hidden_states):
+        assert_tokens_match(hidden, expected, texts, slots, batch)
+        hidden = encoder.layers(hidden, texts.packing, SILENCE, layer, min(layer + 1, spec.depth))
+
+
+@pytest.mark.parametrize("name", ["tiny", "google-bert/bert-base-uncased"])
+def test_logits(name, tiny_bert):
+    name = tiny_bert if name == "tiny" else name
+    loaded, texts, slots, batch = both_inputs(name, 64)
+    ours, theirs = classifiers(name, loaded)
+    expected = theirs(**batch).logits.detach()
+    np.testing.assert_allclose(ours(texts, SILENCE)[slots], expected, atol=1e-4, rtol=0)
+
+
+def test_gradients(tiny_bert, tmp_path):
+    loaded, texts, slots, batch = both_inputs(tiny_bert, 64)
+    ours, theirs = classifiers(tiny_bert, loaded)
+    theirs(**batch, labels=torch.arange(3)).loss.backward()
+    gradients = jax.grad(
+        lambda model: soft_cross_entropy(model(texts, SILENCE)[slots], jnp.eye(3), jnp.ones(3))
+    )(ours)
+    # Saved as weights, their gradients come back in our layout.
+    for parameter in theirs.parameters():
+        parameter.data = parameter.grad
+    theirs.save_pretrained(tmp_path)
+    expected = Checkpoint(tmp_path, loaded.checkpoint.family).encoder(loaded.spec, nnx.Rngs(0))
+    pairs = list(zip(jax.tree.leaves(gradients.encoder), jax.tree.leaves(expected), strict=True))
+    pairs.append((gradients.head.kernel[...], theirs.classifier.weight.detach().numpy().T))
+    assert len(pairs) == len(list(theirs.parameters())) - 1
+    for found, wanted in pairs:
+        np.testing.assert_allclose(found, wanted, atol=1e-5, rtol=0)
+
+
+def test_a_sentence_transformer_gives_its_own_direction():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    loaded, texts, slots, batch = both_inputs(name, 160)
+    states = transformers.AutoModel.from_pretrained(name)(**batch).last_hidden_state
+    sums = (states * batch["attention_mask"][..., None]).sum(1).detach()
+    model = tiny.model(loaded.backbone())
+    vectors = model.vectors(model.embed(texts, SILENCE), texts.packing, SILENCE, 0)[slots]
+    expected = torch.nn.functional.normalize(sums).numpy() * np.sqrt(384)
+    np.testing.assert_allclose(vectors, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "distilbert/distilbert-base-uncased"],
+)
+def test_masked_language_model_heads(name):
+    loaded, texts, slots, batch = both_inputs(name, 32)
+    expected = transformers.AutoModelForMaskedLM.from_pretrained(name)(**batch).logits
+    ours = MaskedLanguageModel(loaded, nnx.Rngs(0))(texts, SILENCE)
+    # These logits reach 60, where float32 itself is only good to about 1e-5.
+    assert_tokens_match(ours, expected, texts, slots, batch, atol=1e-3)
+
+
+def test_twenty_four_layers_saved_by_transformers(tmp_path):
+    sizes = {"num_hidden_layers": 24, "num_attention_heads": 16, "hidden_size": 32}
+    config = transformers.BertConfig(vocab_size=len(tiny.VOCABULARY), intermediate_size=8, **sizes)
+    transformers.BertForPreTraining(config).save_pretrained(tmp_path)
+    tiny.write_tokenizer(tmp_path)
+    loaded, texts, slots, batch = both_inputs(str(tmp_path), 64)
+    ours, theirs = classifiers(tmp_path, loaded)
+    np.testing.assert_allclose(ours(texts, SILENCE)[slots], theirs(**batch).logits.detach(), atol=1e-4)

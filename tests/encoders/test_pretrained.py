@@ -1,0 +1,105 @@
+import json
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import safetensors.numpy
+from flax import nnx
+
+from semix_jax.encoders import pretrained
+from semix_jax.encoders.readout import Readout
+from semix_jax.errors import UsageError
+from tests.support import tiny
+
+QUERY = "bert.encoder.layer.1.attention.self.query.weight"
+
+
+def write_sentence_transformer(folder, pooling, stages=("Transformer", "Pooling"), **options):
+    tiny.write_bert(folder)
+    modules = [{"type": f"sentence_transformers.models.{name}", "path": name} for name in stages]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    (folder / "Pooling").mkdir()
+    (folder / "Pooling/config.json").write_text(json.dumps(pooling))
+    (folder / "sentence_bert_config.json").write_text(json.dumps(options))
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda tensors: tensors.pop(QUERY), "1 missing: encoder.layer.1.attention.self.query"),
+        (lambda tensors: tensors.pop("bert.pooler.dense.bias"), "1 missing: pooler"),
+        (lambda tensors: tensors.update(adapter=tensors[QUERY]), "1 unknown: adapter"),
+        (lambda tensors: tensors.update({QUERY: tensors[QUERY][:3]}), "1 misshapen"),
+    ],
+)
+def test_every_tensor_is_accounted_for(tmp_path, edit, message):
+    with pytest.raises(UsageError, match=message):
+        pretrained.load(tiny.write_bert(tmp_path, edit), 64)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("model.safetensors", "pickled"), ("config.json", "config.json"), ("vocab.txt", "tokenizer")],
+)
+def test_a_missing_file_is_named(tmp_path, name, message):
+    tiny.write_bert(tmp_path)
+    (tmp_path / name).unlink()
+    with pytest.raises(UsageError, match=message):
+        pretrained.load(str(tmp_path), 64)
+
+
+def test_other_architectures_and_unknown_names_are_refused(tmp_path):
+    with pytest.raises(UsageError, match="electra model"):
+        pretrained.load(tiny.write_bert(tmp_path, model_type="electra"), 64)
+    with pytest.raises(UsageError, match="not a folder"):
+        pretrained.load(str(tmp_path / "absent"), 64)
+
+
+def test_sharded_half_precision_weights_without_a_pooler(tmp_path):
+    tiny.write_bert(tmp_path)
+    tensors = safetensors.numpy.load_file(tmp_path / "model.safetensors")
+    (tmp_path / "model.safetensors").unlink()
+    files = {name: f"model-{len(name) % 2}.safetensors" for name in tensors if "pooler" not in name}
+    for file in set(files.values()):
+        part = {name: tensors[name].astype(jnp.bfloat16) for name in files if files[name] == file}
+        safetensors.numpy.save_file(part, tmp_path / file)
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": files}))
+    encoder = tiny.backbone(str(tmp_path)).build(nnx.Rngs(0))
+    kernel = encoder.blocks[1].query.kernel[...]
+    assert kernel.dtype == np.float32
+    np.testing.assert_allclose(kernel, tensors[QUERY].T, rtol=0.01)
+    assert 0.01 < encoder.pooler.kernel[...].std() < 0.03
+
+
+def test_texts_are_cut_to_the_models_positions(tiny_bert):
+    assert len(pretrained.load(tiny_bert, 128).tokenizer.encode("the " * 200)) == 64
+
+
+@pytest.mark.parametrize(
+    ("pooling", "modes"),
+    [
+        ({"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": False}, ("mean",)),
+        ({"pooling_mode_mean_tokens": True, "pooling_mode_max_tokens": True}, ("max", "mean")),
+        ({"pooling_mode": "cls"}, ("cls",)),
+    ],
+)
+def test_sentence_transformers_keep_their_pooling_and_length(tmp_path, pooling, modes):
+    model = pretrained.load(write_sentence_transformer(tmp_path, pooling, max_seq_length=9), 64)
+    assert model.spec.readout == Readout(modes, pooler=False)
+    assert len(model.tokenizer.encode("the " * 200)) == 9
+
+
+def test_a_stage_that_would_be_skipped_is_refused(tmp_path):
+    folder = write_sentence_transformer(tmp_path, {"pooling_mode": "cls"}, ("Pooling", "Dense"))
+    with pytest.raises(UsageError, match="Dense"):
+        pretrained.load(folder, 64)
+
+
+def test_poolings_by_hand(tiny_bert):
+    tokens = tiny.corpus(tiny.backbone(tiny_bert).tokenizer).tokens
+    texts, slots = tiny.pack([tokens[0][:4], tokens[1][:1]])
+    hidden = jnp.zeros((16, 1)).at[:5, 0].set(jnp.array([-2.0, -1.0, -3.0, -6.0, 5.0]))
+    readout = Readout(("cls", "max", "mean", "mean_sqrt_len_tokens"))
+    vectors = readout.pool(hidden, texts.packing)[slots]
+    np.testing.assert_allclose(vectors, [[-2, -1, -3, -6], [5, 5, 5, 5]])

@@ -1,0 +1,105 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from semix_jax.pairing.aum import AreaUnderMargin
+from semix_jax.pairing.base import Beta, Evidence, Outputs
+from semix_jax.pairing.self_evolution import SelfEvolution
+from semix_jax.pairing.shuffled import Shuffled
+from semix_jax.recipe import PAIRINGS
+from tests.support import tiny
+
+SHARES = Beta(0.2, folded=True)
+# Cosines: 01 = 0.8, 02 = 0.6, 03 = 0, 12 = 0.96, 13 = 0.6, 23 = 0.8.
+VECTORS = [[1, 0], [4, 3], [3, 4], [0, 2]]
+
+
+def evidence(logits, vectors=VECTORS, sources=None, margins=None):
+    """Every label is 0. A lone number stands for the logits (number, 0)."""
+    logits = np.array([row if np.ndim(row) else [row, 0] for row in logits], np.float32)
+    rows = len(logits)
+    return Evidence(
+        labels=np.zeros(rows, int),
+        sources=np.arange(rows) if sources is None else np.array(sources),
+        outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
+        mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),
+    )
+
+
+def updates(pairer, evidence, count, size=32, seed=0):
+    return list(itertools.islice(pairer(evidence, size, np.random.default_rng(seed)), count))
+
+
+def couples(pairs):
+    return dict(zip(pairs.anchors.tolist(), pairs.partners.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("suffix", PAIRINGS)
+@pytest.mark.parametrize(("rows", "spread"), [(1, 1), (2, 1), (11, 1), (11, 0)])
+def test_contract(suffix, rows, spread):
+    """Holds for every pairer, also when all examples look alike."""
+    rng = np.random.default_rng(rows)
+    known = evidence(spread * rng.normal(size=(rows, 3)), spread * rng.normal(size=(rows, 4)))
+    pairer = PAIRINGS[suffix].build(SHARES, tiny.packaged_config("demo"))
+    found = updates(pairer, known, 12, size=4)
+    for pairs in found:
+        assert 0 < len(set(pairs.anchors)) <= 4
+        assert pairs.anchors.shape == pairs.partners.shape == pairs.shares.shape
+        assert set(pairs.partners) <= set(range(rows))
+        assert ((pairs.shares >= 0) & (pairs.shares <= 1)).all()
+        assert (pairs.shares[pairs.anchors == pairs.partners] == 1).all()
+        assert rows < 11 or not spread or (pairs.anchors != pairs.partners).all()
+    visits = np.concatenate([np.unique(pairs.anchors) for pairs in found])
+    assert sorted(visits[:rows]) == sorted(visits[rows : 2 * rows]) == list(range(rows))
+    np.testing.assert_equal(found, updates(pairer, known, 12, size=4))
+
+
+def test_shuffled_halves_mix_in_both_directions():
+    partner = couples(updates(Shuffled(SHARES), evidence([0] * 4), 1)[0])
+    assert all(partner[partner[row]] == row != partner[row] for row in range(4))
+
+
+def test_folding_keeps_the_anchor_in_the_lead():
+    rng = np.random.default_rng(0)
+    folded, unfolded = ([Beta(1, fold).draw(rng) for _ in range(2000)] for fold in (True, False))
+    assert min(folded) >= 0.5
+    np.testing.assert_allclose([np.mean(folded), np.mean(unfolded)], [0.75, 0.5], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("order", "logits", "sources", "expected"),
+    [
+        ("easy_to_hard", [3, -1, 2, 0], None, [{0: 2, 2: 0}, {1: 3, 3: 1}] * 2),
+        ("hard_to_easy", [3, -1, 2, 0], None, [{1: 3, 3: 1}, {0: 2, 2: 0}] * 2),
+        ("easy_to_hard", [1, 1, 1, 1], None, [{0: 1, 1: 2, 2: 1, 3: 2}] * 2),  # No hard set.
+        ("easy_to_hard", [1, 1, 1, 1], [0, 1, 1, 3], [{0: 1, 1: 0, 2: 3, 3: 2}]),  # A copy.
+        ("easy_to_hard", [2, 1, 1, 0], None, [{0: 1, 1: 2, 2: 1}, {3: 3}]),  # A tie; a singleton.
+    ],
+)
+def test_self_evolution(order, logits, sources, expected):
+    found = updates(SelfEvolution(SHARES, order), evidence(logits, sources=sources), len(expected))
+    assert [couples(pairs) for pairs in found] == expected
+
+
+def test_random_order_keeps_the_partners_and_crosses_the_sets():
+    found = updates(SelfEvolution(SHARES, "random"), evidence([3, -1, 2, 0]), 20)
+    assert all(pairs.partners.tolist() == ((pairs.anchors + 2) % 4).tolist() for pairs in found)
+    assert {frozenset(pairs.anchors) for pairs in found} > {frozenset([0, 1])}
+
+
+def similar_and_dissimilar(known):
+    (pairs,) = updates(AreaUnderMargin(SHARES), known, 1)
+    return pairs.partners.reshape(2, -1)[:, np.argsort(pairs.anchors[:4])].tolist()
+
+
+def test_aum_splits_by_recorded_margins_and_pairs_across_the_sets():
+    # Easy is {0, 1}: the unseen example 1 counts with its final margin of 5.
+    known = evidence([-9, 5, 9, 9], margins=[2, np.nan, 1, -1])
+    assert similar_and_dissimilar(known) == [[2, 2, 1, 1], [3, 3, 0, 0]]
+
+
+def test_aum_compares_logit_gradients_beyond_two_classes():
+    # Examples 0 and 3 lean to class 1, and 1 and 2 lean to class 2.
+    known = evidence([[3, 2, 0], [3, 0, 2], [0, 0, 2], [0, 2, 0]])
+    assert similar_and_dissimilar(known) == [[3, 2, 1, 0], [2, 3, 0, 1]]

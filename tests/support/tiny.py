@@ -1,0 +1,129 @@
+"""Small models, texts and configs, made without PyTorch or a network."""
+
+import json
+import re
+import runpy
+
+import jax
+import numpy as np
+import safetensors.numpy
+from flax import nnx
+
+from semix_jax.cli.config_flag import CONFIGS
+from semix_jax.data import tasks
+from semix_jax.data.examples import Examples
+from semix_jax.data.packing import Layout
+from semix_jax.data.tokens import Corpus
+from semix_jax.data.trees import Parse, Subtree
+from semix_jax.encoders import pretrained
+from semix_jax.encoders.base import Model
+from semix_jax.mixers.base import Setting
+from semix_jax.training.mesh import data_mesh
+
+WIDTH, DEPTH, HEADS = 16, 3, 2
+
+
+def packaged_config(name):
+    return runpy.run_path(str(CONFIGS / f"{name}.py"))["get_config"]()
+
+
+DEMO = tasks.load(packaged_config("demo"))
+SENTENCES = [text for (text,) in DEMO.train.texts]
+_WORDS = sorted(set(re.findall(r"\w+|\S", " ".join(SENTENCES).lower())))
+VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_WORDS]
+
+
+def one_device():
+    return data_mesh(jax.devices()[:1])
+
+
+def write_tokenizer(folder):
+    (folder / "vocab.txt").write_text("\n".join(VOCABULARY), "utf-8")
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
+
+
+def write_bert(folder, edit=lambda tensors: None, **options):
+    """Writes a random BERT with a masked-language-model head, named as on the Hub."""
+    folder.mkdir(exist_ok=True)
+    rng = np.random.default_rng(0)
+    tensors = {"cls.predictions.bias": rng.normal(size=len(VOCABULARY))}
+    for name, rows in {"word": len(VOCABULARY), "position": 64, "token_type": 2}.items():
+        tensors[f"bert.embeddings.{name}_embeddings.weight"] = rng.normal(size=(rows, WIDTH))
+    dense = dict.fromkeys(["bert.pooler.dense", "cls.predictions.transform.dense"], (WIDTH, WIDTH))
+    norms = ["bert.embeddings", "cls.predictions.transform"]
+    for layer in (f"bert.encoder.layer.{index}" for index in range(DEPTH)):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            dense[f"{layer}.attention.{name}"] = (WIDTH, WIDTH)
+        dense[f"{layer}.intermediate.dense"] = (2 * WIDTH, WIDTH)
+        dense[f"{layer}.output.dense"] = (WIDTH, 2 * WIDTH)
+        norms += [f"{layer}.attention.output", f"{layer}.output"]
+    for name, shape in dense.items():
+        tensors[f"{name}.weight"] = rng.normal(0, 0.25, shape)
+        tensors[f"{name}.bias"] = rng.normal(0, 0.1, shape[0])
+    for name in norms:
+        tensors[f"{name}.LayerNorm.gamma"] = rng.normal(1, 0.1, WIDTH)
+        tensors[f"{name}.LayerNorm.beta"] = rng.normal(0, 0.1, WIDTH)
+    tensors = {name: value.astype(np.float32) for name, value in tensors.items()}
+    edit(tensors)
+    safetensors.numpy.save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    sizes = {
+        "model_type": "bert",
+        "vocab_size": len(VOCABULARY),
+        "hidden_size": WIDTH,
+        "num_hidden_layers": DEPTH,
+        "num_attention_heads": HEADS,
+        "intermediate_size": 2 * WIDTH,
+        "max_position_embeddings": 64,
+    }
+    (folder / "config.json").write_text(json.dumps(sizes | options))
+    write_tokenizer(folder)
+    return str(folder)
+
+
+def model(backbone, classes=3):
+    rngs = nnx.Rngs(0)
+    result = Model(backbone.build(rngs), classes, backbone.dropout, rngs)
+    result.head.kernel[...] *= 25  # Large enough for a fault below to show in the logits.
+    return result
+
+
+def backbone(folder, **options):
+    return pretrained.load(folder, 64, **options).backbone()
+
+
+def corpus(tokenizer, rows=6, pairs=False):
+    """Texts of unequal lengths in three classes."""
+    texts = [(SENTENCES[i], SENTENCES[-i])[: 1 + pairs] for i in range(1, rows + 1)]
+    return Corpus.of(Examples(texts, np.arange(rows) % 3), tokenizer)
+
+
+def pack(tokens, shards=1):
+    layout = Layout(tokens, shards)
+    return layout.pack(layout.needs)
+
+
+def word_pair_parses():
+    """Parses in which every two neighbouring words form a subtree."""
+    parses = {}
+    for sentence in SENTENCES:
+        spans = [match.span() for match in re.finditer(r"\S+", sentence)]
+        subtrees = [Subtree(spans[i][0], spans[i + 1][1], 2) for i in range(len(spans) - 1)]
+        parses[sentence] = Parse(len(spans), tuple(subtrees))
+    return parses
+
+
+def setting(backbone, layers=(4, 8, 12)):
+    return Setting(backbone.depth, layers, backbone.tokenizer, False, word_pair_parses)
+
+
+def config(encoder, **fields):
+    """The demo, cut down. A double underscore in a field's name stands for a dot."""
+    result = packaged_config("demo")
+    defaults = {"data__shots": 2, "data__eval_limit": 12, "stage1__updates": 2}
+    for name, value in {**defaults, "stage2__updates": 2, "encoder": encoder, **fields}.items():
+        result[name.replace("__", ".")] = value
+    return result
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]

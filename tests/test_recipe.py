@@ -1,0 +1,72 @@
+import pytest
+
+from semix_jax import recipe, validation
+from semix_jax.errors import UsageError
+from semix_jax.pairing.base import Beta
+from semix_jax.training import smoothers
+from tests.support import tiny
+
+
+def build(encoder, **fields):
+    config = tiny.config(encoder, **fields)
+    validation.check(config)
+    return recipe.build(config, tiny.DEMO, [], tiny.one_device())
+
+
+@pytest.mark.parametrize(
+    ("method", "weights", "shares", "smoother"),
+    [
+        ("tmix", (0.5, 0.5), Beta(0.2, True), smoothers.unsmoothed),
+        ("tmix+se", (0.5, 0.5), Beta(0.2, True), smoothers.instance),
+        ("tmix+aum", (0.8, 0.2), Beta(0.4, False), smoothers.unsmoothed),
+        ("wordmixup", (0.0, 1.0), Beta(1.0, False), smoothers.unsmoothed),
+        ("senmixup+se", (0.5, 0.5), Beta(1.0, False), smoothers.instance),
+    ],
+)
+def test_methods_get_their_papers_settings(tiny_bert, method, weights, shares, smoother):
+    first, second = build(tiny_bert, method=method).stages
+    assert first.objective.mixer.loss_weights == (1, 0)
+    assert (second.objective.mixer.loss_weights, second.pairer.shares) == (weights, shares)
+    assert second.objective.smoother is smoother
+
+
+def test_fields_override_the_method(tiny_bert):
+    fields = {"smoother": "uniform", "order": "random", "mix__concentration": 2.0}
+    stage = build(tiny_bert, mix__layers=(4,), **fields).stages[1]
+    assert (stage.pairer.order, stage.pairer.shares) == ("random", Beta(2.0, True))
+    assert (stage.objective.smoother, stage.objective.mixer.layers) == (smoothers.uniform, (1,))
+
+
+@pytest.mark.parametrize("method", ["none", "tmix", "tmix+se"])
+def test_every_method_gets_the_same_updates(tiny_bert, method):
+    fields = {"stage1__updates": None, "stage2__updates": None, "stage1__epochs": 3}
+    stages = build(tiny_bert, method=method, **fields).stages
+    assert [stage.schedule(20).updates for stage in stages] == [3, 20]
+    assert [stage.schedule(65).updates for stage in stages] == [9, 30]
+
+
+def test_only_guos_baselines_are_regularised():
+    plain, mixed = (build("cnn", method=method) for method in ("none", "wordmixup"))
+    assert (plain.head_dropout, plain.stages[1].head_l2) == (0.5, 0.2)
+    assert (mixed.head_dropout, mixed.stages[1].head_l2) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"method": "tmx+se"}, r"Did you mean tmix\?"),
+        ({"method": "tmix+"}, "se, aum, dmix"),
+        ({"method": "eda+se"}, r"eda\+se makes no sense"),
+        ({"method": "ssmix+dmix"}, r"ssmix\+dmix makes no sense"),
+        ({"encoder": "lstm"}, "tmix mixes between transformer layers"),
+        ({"words__frozen": True}, "cnn or lstm"),
+        ({"order": "easy"}, "one of easy_to_hard"),
+        ({"seeds": (1, 1)}, "distinct"),
+        ({"data__fraction": 20.0}, "at most 1"),
+        ({"stage2__learning_rate": float("nan")}, "stage2.learning_rate"),
+        ({"data__dev_fraction": 0.1}, "measure_every"),
+    ],
+)
+def test_nonsense_is_refused_by_name(tiny_bert, fields, message):
+    with pytest.raises(UsageError, match=message):
+        build(**{"encoder": tiny_bert, **fields})
