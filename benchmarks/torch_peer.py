@@ -83,7 +83,10 @@ class Peer:
     def _train(self, schedule: Schedule, losses: Iterator[torch.Tensor]) -> None:
         parameters = list(self.model.train().parameters())
         groups = [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": schedule.weight_decay},
+            {
+                "params": [p for p in parameters if p.ndim > 1],
+                "weight_decay": schedule.weight_decay,
+            },
             {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)

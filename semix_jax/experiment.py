@@ -96,7 +96,9 @@ class _Experiment:
         originals = self._corpus(fold.train)
         augmented = self._augment(originals, fold.train, seed, folder)
         model = self.recipe.new_model(seed)
-        model = stages.fit(model, self.recipe.stages, originals, augmented, seed, self.mesh, monitor)
+        model = stages.fit(
+            model, self.recipe.stages, originals, augmented, seed, self.mesh, monitor
+        )
         trained = time.perf_counter()
         logits = infer(model, evaluation.tokens, self.mesh, f"seed {seed} evaluation").logits
         evaluated = time.perf_counter()

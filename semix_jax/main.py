@@ -1,6 +1,6 @@
 """Runs one experiment over several seeds and prints a table of scores.
 
-    python -m semix_jax.main --config=configs/rte.py [--workdir=DIR] [--config.FIELD=VALUE ...]
+python -m semix_jax.main --config=configs/rte.py [--workdir=DIR] [--config.FIELD=VALUE ...]
 """
 
 import datetime

@@ -21,7 +21,13 @@ def command(folder, *arguments):
 
 
 def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path, tiny_bert):
-    fields = ["method=none", f"encoder={tiny_bert}", "seeds=0,1", "stage2.updates=0", "data.shots=1"]
+    fields = [
+        "method=none",
+        f"encoder={tiny_bert}",
+        "seeds=0,1",
+        "stage2.updates=0",
+        "data.shots=1",
+    ]
     done = command(tmp_path, *(f"--config.{field}" for field in fields), "--config", "demo")
     assert done.returncode == 0, done.stderr
     (path,) = tmp_path.glob("runs/*/results.json")

@@ -76,7 +76,9 @@ class CBERT(Augmenter):
                 "--config.cbert.model=google-bert/bert-base-uncased."
             )
         self._tokenizer, self._epochs, self._mesh = self._pretrained.tokenizer, epochs, mesh
-        self._is_word = np.arange(self._pretrained.spec.vocabulary) < self._tokenizer.get_vocab_size()
+        self._is_word = (
+            np.arange(self._pretrained.spec.vocabulary) < self._tokenizer.get_vocab_size()
+        )
         for index, token in self._tokenizer.get_added_tokens_decoder().items():
             self._is_word[index] = not token.special
         self.identity = f"cbert {fetch.version(name)} {epochs} {matmul_dtype}"

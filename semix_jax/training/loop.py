@@ -10,13 +10,12 @@ import numpy as np
 from flax import nnx
 from jax.sharding import Mesh
 
-from semix_jax import progress
+from semix_jax import allocator, progress
 from semix_jax.errors import UsageError
 from semix_jax.training.mesh import shard
 from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
 
 ModuleT = TypeVar("ModuleT", bound=nnx.Module)
-_STEPS_IN_FLIGHT = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,14 +64,20 @@ def train(
         return module
     state = State.create(module, mesh)
     pending: collections.deque[Metrics] = collections.deque()
+    # Reading only older steps' metrics leaves an accelerator with work to do. On CPU, a queued
+    # step would only hold a second block of scratch memory.
+    in_flight = 0 if mesh.devices.flat[0].platform == "cpu" else 2
+    shapes = set()
     with progress.bar(title, schedule.updates, "update") as bar:
         for update in range(schedule.updates):
             inputs = shard(next(batches), mesh)
+            if (shape := tuple(map(np.shape, jax.tree.leaves(inputs)))) not in shapes:
+                shapes.add(shape)
+                allocator.release_freed_memory()
             state, metrics = train_step(state, inputs, schedule.rates(update), loss=loss, mesh=mesh)
             pending.append(metrics)
             on_state(update + 1, state)
-            # Reading only older steps' metrics leaves the devices with work to do.
-            while len(pending) > (_STEPS_IN_FLIGHT if update + 1 < schedule.updates else 0):
+            while len(pending) > (in_flight if update + 1 < schedule.updates else 0):
                 metrics = jax.device_get(pending.popleft())
                 if not np.isfinite(metrics["loss"]):
                     raise UsageError(
@@ -82,4 +87,5 @@ def train(
                 on_metrics(metrics)
                 bar.set_postfix(loss=f"{metrics['loss']:.3f}", refresh=False)
                 bar.update()
+    allocator.release_freed_memory()
     return state.module

@@ -11,7 +11,10 @@ from tests.support import tiny
 
 
 def test_corruption_asks_about_ordinary_tokens_in_berts_proportions(tiny_bert):
-    augmenter, rng = cbert.CBERT(tiny_bert, 1, "float32", tiny.one_device()), np.random.default_rng(0)
+    augmenter, rng = (
+        cbert.CBERT(tiny_bert, 1, "float32", tiny.one_device()),
+        np.random.default_rng(0),
+    )
     (text,) = tokenize(tiny.backbone(tiny_bert).tokenizer, [("the " * 40,)])
     results = [augmenter.corrupt(text, rng) for _ in range(300)]
     shown, answers = (np.stack(side)["id"] for side in zip(*results, strict=True))

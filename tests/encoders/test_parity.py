@@ -120,7 +120,11 @@ def test_a_sentence_transformer_gives_its_own_direction():
 
 @pytest.mark.parametrize(
     "name",
-    ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "distilbert/distilbert-base-uncased"],
+    [
+        "google-bert/bert-base-uncased",
+        "FacebookAI/roberta-base",
+        "distilbert/distilbert-base-uncased",
+    ],
 )
 def test_masked_language_model_heads(name):
     loaded, texts, slots, batch = both_inputs(name, 32)
@@ -137,4 +141,6 @@ def test_twenty_four_layers_saved_by_transformers(tmp_path):
     tiny.write_tokenizer(tmp_path)
     loaded, texts, slots, batch = both_inputs(str(tmp_path), 64)
     ours, theirs = classifiers(tmp_path, loaded)
-    np.testing.assert_allclose(ours(texts, SILENCE)[slots], theirs(**batch).logits.detach(), atol=1e-4)
+    np.testing.assert_allclose(
+        ours(texts, SILENCE)[slots], theirs(**batch).logits.detach(), atol=1e-4
+    )

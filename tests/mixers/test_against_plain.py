@@ -27,7 +27,9 @@ packed = jax.jit(
 
 def plain_mixture(name, layer, model, anchors, partners):
     encoder = model.encoder
-    (ids, segments, mask), (their_ids, their_segments, their_mask) = map(plain.pad, (anchors, partners))
+    (ids, segments, mask), (their_ids, their_segments, their_mask) = map(
+        plain.pad, (anchors, partners)
+    )
     words, their_words = encoder.word_table(ids), encoder.word_table(their_ids)
     own = plain.embed(encoder, words, segments)
     other = plain.embed(encoder, their_words, their_segments)

@@ -14,7 +14,9 @@ from semix_jax.training.batches import Batcher
 from tests.support import plain, tiny
 
 ANCHORS = np.arange(6)
-apply = jax.jit(lambda mixer, model, batch, noise: mixer(model, batch, noise, noise.fold(1)), static_argnums=0)
+apply = jax.jit(
+    lambda mixer, model, batch, noise: mixer(model, batch, noise, noise.fold(1)), static_argnums=0
+)
 
 
 @dataclasses.dataclass

@@ -105,4 +105,6 @@ def _parquet_records(path: Path) -> list[Any]:
     try:
         return pyarrow.parquet.read_table(path).to_pylist()
     except pyarrow.ArrowException as error:
-        raise UsageError(f"not readable as Parquet ({first_line(error)}). Save it again.") from error
+        raise UsageError(
+            f"not readable as Parquet ({first_line(error)}). Save it again."
+        ) from error

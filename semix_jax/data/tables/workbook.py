@@ -20,7 +20,9 @@ def grid(path: Path, names: ColumnNames) -> Grid:
     try:
         sheets = {title: rows for title, rows in _visible_sheets(path).items() if rows}
     except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
-        raise UsageError(f"not a readable workbook ({first_line(error)}). Save it again.") from error
+        raise UsageError(
+            f"not a readable workbook ({first_line(error)}). Save it again."
+        ) from error
     tables = [
         title
         for title, rows in sheets.items()
