@@ -1,6 +1,6 @@
 """Amazon counterfactual (reviews that say what might have been) from 10 examples a class.
 
-python -m semix_jax.main --config=configs/amazon_counterfactual.py --workdir=runs/amazon_counterfactual
+python -m semix_jax.main --config=configs/amazon_counterfactual.py --workdir=runs/amazon
 """
 
 from ml_collections import ConfigDict

@@ -20,12 +20,12 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, share_layers):
 
     backbone = tiny.backbone(tiny_bert)
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
-    pairs, mixer = Pairs.of(np.arange(4), np.array([1, 5, 0, 2]), 0.7), TMix((2,))
+    pairs, mixer = Pairs.of(np.arange(4), np.array([1, 5, 0, 2]), 0.7), TMix((1,))
     inputs = Batcher(corpus, mixer, 1, np.random.default_rng(0), alpha=0.1)(pairs)
     learner, objective = Learner(model, FixedShares(6)), Objective(mixer, smoothers.instance)
     ours, _ = objective(learner, inputs.replace(noise=SILENCE))
 
     peer = Peer(tiny_bert, Examples(corpus.texts, corpus.labels), 64, share_layers)
     peer.model.classifier.weight.data = torch.tensor(np.array(model.head.kernel[...].T))
-    theirs = peer.mixed_loss(pairs.anchors, pairs.partners, 0.7, layer=2)
+    theirs = peer.mixed_loss(pairs.anchors, pairs.partners, 0.7, layer=1)
     assert theirs.item() == pytest.approx(float(ours), abs=1e-5)

@@ -5,6 +5,7 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 import pytest
+import tokenizers
 from flax import nnx
 
 from semix_jax import experiment
@@ -29,7 +30,8 @@ def probabilities(folder, seed=0):
 def fields(tiny_bert):
     # At these rates, one different dropout mask would move a probability by far over 1e-3.
     rates = {"stage1__learning_rate": 0.01, "stage2__learning_rate": 0.01, "stage2__updates": 4}
-    return {"encoder": tiny_bert, "seeds": (1, 0), "save_weights": True, **rates}
+    # Short texts keep the number of compiled shapes down.
+    return {"encoder": tiny_bert, "seeds": (1, 0), "save_weights": True, "max_length": 12, **rates}
 
 
 @pytest.fixture(scope="module")
@@ -69,11 +71,12 @@ def test_four_devices_give_the_results_of_one(finished, fields, tmp_path):
 
 def test_saved_weights_reproduce_the_predictions(finished, tiny_bert):
     backbone = tiny.backbone(tiny_bert)
+    tokenizer = tokenizers.Tokenizer.from_file(str(finished / "seed_0/tokenizer.json"))
     model = tiny.model(backbone, classes=5)
     target = nnx.to_pure_dict(nnx.state(model))
     nnx.update(model, ocp.StandardCheckpointer().restore(finished / "seed_0/weights", target))
     rows = [line["index"] for line in tiny.read_lines(finished / "seed_0/predictions.jsonl")]
-    tokens = tokenize(backbone.tokenizer, tiny.DEMO.evaluation.take(np.array(rows)).texts)
+    tokens = tokenize(tokenizer, tiny.DEMO.evaluation.take(np.array(rows)).texts)
     logits = infer(model, tokens, tiny.one_device()).logits
     np.testing.assert_allclose(jax.nn.softmax(logits), probabilities(finished), atol=1e-6)
 
@@ -111,6 +114,7 @@ def test_someone_elses_results_are_left_alone(tmp_path, fields, content):
         run(tmp_path, **fields)
 
 
+@pytest.mark.full
 def test_the_dev_rows_choose_the_model_that_is_scored(tmp_path):
     rates = {"stage1__updates": 0, "stage2__updates": 30, "stage2__learning_rate": 0.01}
     data = {"data__shots": 0, "data__dev_fraction": 0.2, "data__eval_limit": None}

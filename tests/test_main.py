@@ -20,10 +20,10 @@ def command(folder, *arguments):
     )
 
 
-def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path, tiny_bert):
+def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path):
     fields = [
         "method=none",
-        f"encoder={tiny_bert}",
+        "encoder=lstm",
         "seeds=0,1",
         "stage2.updates=0",
         "data.shots=1",

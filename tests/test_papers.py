@@ -12,10 +12,8 @@ MIXED = [f"{name}{se}" for name in ("tmix", "ssmix", "embedmix", "treemix") for 
 
 
 def run(name, test_files, folder, **fields):
-    config = tiny.packaged_config(name)
     common = {"seeds": (0,), "data__dir": str(test_files / "data"), "data__eval_limit": 8}
-    for field, value in (common | fields).items():
-        config[field.replace("__", ".")] = value
+    config = tiny.packaged_config(name, **common | fields)
     results = experiment.run(config, folder, tiny.one_device())
     lines = tiny.read_lines(folder / "seed_0/predictions.jsonl")
     chances = np.array([list(line["probabilities"].values()) for line in lines])
@@ -34,6 +32,7 @@ def test_zhengs_table_1(task, test_files, tmp_path):
             method=method,
             encoder=encoder,
             data__shots=2,
+            max_length=16,
             stage2__updates=2,
             stage2__learning_rate=0.01,
             backtranslation__translator="google/flan-t5-base",
@@ -58,7 +57,7 @@ def test_guos_tables(encoder, test_files, tmp_path):
             for frozen in (False, True):
                 folder = tmp_path / str(len(outcomes))
                 words = {"words__vectors": vectors, "words__frozen": frozen, "words__width": 4}
-                sizes = {"stage2__updates": 2, "data__shots": 8}
+                sizes = {"stage2__updates": 2, "data__shots": 8, "max_length": 8}
                 result, chances = run(
                     "guo_trec", test_files, folder, encoder=encoder, method=method, **words, **sizes
                 )

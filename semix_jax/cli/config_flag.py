@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,7 +28,8 @@ def parse(argv: Sequence[str]) -> list[str]:
     elif not any(argument.lstrip("-").startswith("help") for argument in arguments):
         raise UsageError(f"Give --config=FILE or --config=NAME. {suggest('', _packaged())}")
     try:
-        rest = flags.FLAGS([program, *arguments])
+        sys.argv = [program, *arguments]  # ml_collections looks for its overrides there.
+        rest = flags.FLAGS(sys.argv)
     except (flags.Error, TypeError, ValueError, SyntaxError) as error:
         raise UsageError(f"{first_line(error)}. Correct that flag; --help lists them.") from error
     if rest[1:]:

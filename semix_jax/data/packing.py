@@ -71,7 +71,7 @@ class Packing(struct.PyTreeNode):
     def _take(self, values: jax.Array, index: jax.Array, valid: jax.Array) -> jax.Array:
         """Gathers shard by shard, which shows the compiler that nothing need move."""
         size = len(values) // self.shards
-        local = jnp.where(valid, index % size, size).reshape(self.shards, -1)
+        local = jnp.where(valid, jax.lax.rem(index, size), size).reshape(self.shards, -1)
         taken = jax.vmap(lambda rows, at: jnp.take(rows, at, axis=0, mode="fill", fill_value=0))(
             values.reshape(self.shards, size, *values.shape[1:]), local
         )

@@ -75,7 +75,9 @@ class Model(nnx.Module):
 
     def classify(self, vectors: jax.Array, packing: Packing, noise: Noise) -> jax.Array:
         """Returns logits, given sentence vectors."""
-        return self.head(noise.fold(-1).by_text(packing).dropout(vectors, self.dropout))
+        return self.head(
+            noise.fold(self.encoder.depth + 1).by_text(packing).dropout(vectors, self.dropout)
+        )
 
     def finish(self, hidden: jax.Array, packing: Packing, noise: Noise, start: int) -> jax.Array:
         """Returns logits, given the input of layer `start`."""

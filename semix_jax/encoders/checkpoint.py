@@ -42,7 +42,7 @@ class Checkpoint:
             ) from error
 
     def has(self, module: str) -> bool:
-        return any(name.startswith(f"{module}.") for name in self._shapes)
+        return any(f"{module}.{suffix}" in self._shapes for suffix in ("weight", "bias"))
 
     def check(self, spec: Spec) -> None:
         """Refuses a checkpoint with missing, misshapen or unknown tensors, naming them."""

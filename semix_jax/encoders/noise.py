@@ -29,7 +29,7 @@ class Noise(struct.PyTreeNode):
         """Derives independent seeds for each value of `data`, with broadcasting."""
         if self.seeds is None:
             return self
-        salt = _scramble(jnp.asarray(data).astype(jnp.uint32) + jnp.uint32(0x9E3779B9))
+        salt = (jnp.asarray(data).astype(jnp.uint32) + 1) * jnp.uint32(0x9E3779B9)
         return Noise(_scramble(self.seeds ^ salt))
 
     def by_text(self, packing: Packing) -> "Noise":

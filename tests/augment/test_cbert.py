@@ -26,11 +26,12 @@ def test_corruption_asks_about_ordinary_tokens_in_berts_proportions(tiny_bert):
     np.testing.assert_allclose(fates, [0.8, 0.1], atol=0.03)
 
 
+@pytest.mark.full
 def test_the_label_steers_the_new_word(tiny_bert, monkeypatch):
     # One word a text, so only the label can tell the model what was masked.
-    monkeypatch.setattr(cbert, "Schedule", lambda n, **_: Schedule(n, 0.02, 0.0, 0.1, True))
+    monkeypatch.setattr(cbert, "Schedule", lambda n, **_: Schedule(n, 0.01, 0.0, 0.1, True))
     words, labels = ["card", "parcel", "password"] * 10, np.arange(30) % 3
-    augmenter = cbert.CBERT(tiny_bert, 150, "float32", data_mesh())
+    augmenter = cbert.CBERT(tiny_bert, 600, "float32", data_mesh())
     variants = augmenter.variants(words, labels, np.random.default_rng(0))
     assert np.mean([new == [old] for new, old in zip(variants, words, strict=True)]) > 0.9
 
@@ -43,6 +44,6 @@ def test_a_seventh_of_the_tokens_change_and_the_rest_keep_their_spelling(tiny_be
 
 
 def test_a_model_without_the_head_is_refused(tmp_path):
-    folder = tiny.write_bert(tmp_path, lambda t: t.pop("cls.predictions.transform.dense.weight"))
+    folder = tiny.write_bert(tmp_path, lambda tensors: tensors.pop("cls.predictions.bias"))
     with pytest.raises(UsageError, match=r"--config\.cbert\.model"):
         cbert.CBERT(folder, 1, "float32", tiny.one_device())

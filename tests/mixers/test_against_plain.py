@@ -67,12 +67,18 @@ def plain_loss(model, name, layer, corpus):
 
 @pytest.mark.parametrize(
     ("name", "layer"),
-    [*(("tmix", layer) for layer in range(4)), ("embedmix", 0), ("wordmixup", 0), ("senmixup", 0)],
+    [
+        *(("tmix", layer) for layer in range(3)),
+        *(
+            pytest.param(name, 0, marks=pytest.mark.full)
+            for name in ("embedmix", "wordmixup", "senmixup")
+        ),
+    ],
 )
 def test_loss_and_gradients(name, layer, tiny_bert):
     backbone = tiny.backbone(tiny_bert)
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
-    mixer = MIXERS[name](tiny.setting(backbone, layers=(0, 4, 8, 12)))
+    mixer = MIXERS[name](tiny.setting(backbone, layers=(0, 6, 12)))
     mixer = dataclasses.replace(mixer, loss_weights=(0.3, 0.7))
     inputs = Batcher(corpus, mixer, 2, np.random.default_rng(0), alpha=0.2, head_l2=0.01)(PAIRS)
     batch = inputs.batch.replace(mixtures=inputs.batch.mixtures.replace(layer=np.int32(layer)))

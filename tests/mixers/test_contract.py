@@ -59,6 +59,7 @@ def test_a_partner_changes_the_mixture_and_not_the_original(case):
     assert np.allclose(shares, 0.6) == (case.mixer.shares is not None)
 
 
+@pytest.mark.full
 def test_shards_change_nothing_under_dropout(case):
     one, four = (case.run(np.roll(ANCHORS, 1), shards, dropout=True) for shards in (1, 4))
     for found, expected in zip(four, one, strict=True):

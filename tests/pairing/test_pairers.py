@@ -85,7 +85,7 @@ def test_self_evolution(order, logits, sources, expected):
 def test_random_order_keeps_the_partners_and_crosses_the_sets():
     found = updates(SelfEvolution(SHARES, "random"), evidence([3, -1, 2, 0]), 20)
     assert all(pairs.partners.tolist() == ((pairs.anchors + 2) % 4).tolist() for pairs in found)
-    assert {frozenset(pairs.anchors) for pairs in found} > {frozenset([0, 1])}
+    assert any(pairs.anchors[0] % 2 != pairs.anchors[1] % 2 for pairs in found)
 
 
 def similar_and_dissimilar(known):

@@ -35,6 +35,10 @@ def vectors(encoder, hidden, mask, start=0):
 
 
 def logits(model, tokens):
-    ids, segments, mask = pad(tokens)
+    return _logits(model, *pad(tokens))
+
+
+@jax.jit
+def _logits(model, ids, segments, mask):
     hidden = embed(model.encoder, model.encoder.word_table(ids), segments)
     return model.head(vectors(model.encoder, hidden, mask))

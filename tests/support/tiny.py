@@ -20,11 +20,14 @@ from semix_jax.encoders.base import Model
 from semix_jax.mixers.base import Setting
 from semix_jax.training.mesh import data_mesh
 
-WIDTH, DEPTH, HEADS = 16, 3, 2
+WIDTH, DEPTH, HEADS = 16, 2, 2
 
 
-def packaged_config(name):
-    return runpy.run_path(str(CONFIGS / f"{name}.py"))["get_config"]()
+def packaged_config(name, **fields):
+    """A double underscore in a field's name stands for a dot."""
+    config = runpy.run_path(str(CONFIGS / f"{name}.py"))["get_config"]()
+    config.update_from_flattened_dict({k.replace("__", "."): v for k, v in fields.items()})
+    return config
 
 
 DEMO = tasks.load(packaged_config("demo"))
@@ -112,17 +115,14 @@ def word_pair_parses():
     return parses
 
 
-def setting(backbone, layers=(4, 8, 12)):
+def setting(backbone, layers=(6, 12)):
     return Setting(backbone.depth, layers, backbone.tokenizer, False, word_pair_parses)
 
 
 def config(encoder, **fields):
-    """The demo, cut down. A double underscore in a field's name stands for a dot."""
-    result = packaged_config("demo")
-    defaults = {"data__shots": 2, "data__eval_limit": 12, "stage1__updates": 2}
-    for name, value in {**defaults, "stage2__updates": 2, "encoder": encoder, **fields}.items():
-        result[name.replace("__", ".")] = value
-    return result
+    """The demo, cut down."""
+    sizes = {"data__shots": 2, "data__eval_limit": 12, "stage1__updates": 2, "stage2__updates": 2}
+    return packaged_config("demo", encoder=encoder, **sizes | fields)
 
 
 def read_lines(path):

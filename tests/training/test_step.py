@@ -1,3 +1,5 @@
+import re
+
 import chex
 import jax
 import jax.numpy as jnp
@@ -89,9 +91,11 @@ def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
     lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, mesh=mesh)
     lines = lowered.compile().as_text().splitlines()
     assert any(" all-reduce(" in line for line in lines)
-    assert not [line for line in lines if " all-gather(" in line and "= f32" in line]
+    # Only the metrics, one number a text, are gathered.
+    assert not [line for line in lines if re.search(r"= f32\[\d+,.* all-gather\(", line)]
 
 
+@pytest.mark.full
 def test_bfloat16_matmuls_keep_float32_weights_and_nearly_the_same_loss(tiny_bert):
     mesh, losses = tiny.one_device(), []
     for dtype in ("float32", "bfloat16"):
