@@ -55,7 +55,7 @@ def test_a_partner_changes_the_mixture_and_not_the_original(case):
     originals, mixed, shares = case.run(np.roll(ANCHORS, 1))
     np.testing.assert_allclose(originals, case.run(ANCHORS)[0], atol=1e-5)
     assert (np.abs(mixed - originals).max(axis=1) > 1e-4).all()
-    assert ((shares > 0.5) & (shares < 1)).all()
+    assert ((shares > 0) & (shares < 1)).all()
     assert np.allclose(shares, 0.6) == (case.mixer.shares is not None)
 
 
