@@ -34,20 +34,22 @@ def run(config: ConfigDict, path: Path, mesh: Mesh | None = None) -> dict[str, A
     workdir = Workdir(path, config, task.fingerprint())
     rows = sampling.evaluation_rows(task, config.data.eval_limit)
 
-    if done := [seed for seed in config.seeds if seed in workdir.finished]:
-        _log.info("Keeping the finished seeds %s.", done)
-    plans = {s: sampling.folds(task, config.data, s) for s in config.seeds if s not in done}
-    if plans:
-        trained_on = [fold.train for folds in plans.values() for fold in folds]
-        components = recipe.build(config, task, trained_on, mesh)
-        workdir.create()
-        experiment = _Experiment(config, task, rows, components, mesh)
-        for seed, folds in plans.items():
-            workdir.finish_seed(experiment.run_seed(seed, folds, workdir.seed_folder(seed)))
+    if len(workdir.results["runs"]) == len(config.seeds):
+        _log.info("Every seed has finished already.")
+        return workdir.results
+    plans = {seed: sampling.folds(task, config.data, seed) for seed in config.seeds}
+    trained_on = [fold.train for folds in plans.values() for fold in folds]
+    experiment = _Experiment(config, task, rows, recipe.build(config, task, trained_on, mesh), mesh)
 
-    runs = [workdir.finished[seed] for seed in config.seeds]
-    results = records.summary(config, task, task.scorable.labels[rows], runs, mesh)
-    workdir.write_results(results)
+    with workdir.claim():
+        for seed, folds in plans.items():
+            if seed in workdir.finished:
+                _log.info("Seed %d has finished already.", seed)
+            else:
+                workdir.finish_seed(experiment.run_seed(seed, folds, workdir.start_seed(seed)))
+        runs = [workdir.finished[seed] for seed in config.seeds]
+        results = records.summary(config, task, task.scorable.labels[rows], runs, mesh)
+        workdir.write_results(results)
     return results
 
 

@@ -6,13 +6,13 @@ python -m semix_jax.main --config=configs/rte.py [--workdir=DIR] [--config.FIELD
 import datetime
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from absl import app, flags
 from ml_collections import config_flags
 
 from semix_jax.cli import config_flag, process
 from semix_jax.errors import UsageError
+from semix_jax.paths import user_path
 
 _CONFIG = config_flags.DEFINE_config_file(
     "config", None, "A config file, or the name of a packaged one, such as rte."
@@ -30,7 +30,7 @@ def main(argv: Sequence[str]) -> None:
     if "://" in (_WORKDIR.value or ""):
         raise UsageError("--workdir must be a local folder. Copy the results from there.")
     now = datetime.datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
-    workdir = Path(_WORKDIR.value or f"runs/{now}").expanduser()
+    workdir = user_path(_WORKDIR.value or f"runs/{now}")
     print(table.render(experiment.run(_CONFIG.value, workdir)))
     print(f"Results are in {workdir}.", file=sys.stderr)
 

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import jax
@@ -31,6 +30,7 @@ from semix_jax.pairing import aum, dmix
 from semix_jax.pairing.base import Beta, Pairer
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
+from semix_jax.paths import user_path
 from semix_jax.training.loop import Schedule
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
@@ -38,6 +38,7 @@ from semix_jax.training.stages import Stage
 
 _log = logging.getLogger(__name__)
 WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
+_UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.
 
 
 class Pairing(NamedTuple):
@@ -148,10 +149,8 @@ def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: 
     )
     if suffix and not first.schedule(len(task.train)).updates:
         _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
+    _warn_of_idle_fields(config, base, suffix, mixer)
     return Recipe(backbone, len(task.classes), dropout, augmenter, (first, second))
-
-
-_UNUSED_SHARES = Beta(1.0, folded=False)
 
 
 def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
@@ -165,6 +164,18 @@ def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
     if suffix == "se" and not weights[0]:
         weights = Mixer.loss_weights  # SE trains on the originals too.
     return dataclasses.replace(mixer, loss_weights=weights)
+
+
+def _warn_of_idle_fields(config: ConfigDict, base: str, suffix: str, mixer: Mixer) -> None:
+    """These are no errors, so that one config can serve a comparison of methods."""
+    draws_shares = base in MIXERS and mixer.shares is not None and suffix != "dmix"
+    idle = {
+        "order": config.order != "easy_to_hard" and suffix != "se",
+        "mix.layers": config.mix.layers is not None and base != "tmix",
+        "mix.concentration": config.mix.concentration is not None and not draws_shares,
+    }
+    if any(idle.values()):
+        _log.warning("%s ignores %s.", config.method, ", ".join(k for k in idle if idle[k]))
 
 
 def _schedule(config: ConfigDict, stage: ConfigDict, examples: int, *, sets: int) -> Schedule:
@@ -212,7 +223,7 @@ def _cbert_model(config: ConfigDict) -> str:
 
 def _parses(options: ConfigDict, trained_on: Sequence[Examples]) -> Mapping[str, trees.Parse]:
     if options.trees:
-        return trees.read_trees(Path(options.trees).expanduser(), _sentences(trained_on))
+        return trees.read_trees(user_path(options.trees), _sentences(trained_on))
     return parser.parse(options.parser, _sentences(trained_on))
 
 

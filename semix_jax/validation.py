@@ -6,6 +6,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from semix_jax.config import get_config
 from semix_jax.errors import UsageError
 
 Rule = tuple[Callable[[Any], bool], str]
@@ -70,8 +71,13 @@ _RULES: dict[str, Rule] = {
 
 
 def check(config: ConfigDict) -> None:
+    fields = flatten(config.to_dict())
+    for field, default in flatten(get_config().to_dict()).items():
+        may_be_unset = default is None or field in ("data.dir", "eda.wordnet")
+        if field not in fields or (fields[field] is None and not may_be_unset):
+            raise UsageError(f"The config has no {field}. Set it; see docs/configuration.md.")
     for field, (allows, wanted) in _RULES.items():
-        if (value := config[field]) is not None and not allows(value):
+        if (value := fields[field]) is not None and not allows(value):
             raise UsageError(f"{field} is {value!r}. It must be {wanted}.")
     if config.data.dev_fraction and not config.measure_every:
         raise UsageError(

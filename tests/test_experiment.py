@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import filelock
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
@@ -85,9 +86,11 @@ def test_an_interrupted_experiment_keeps_its_finished_seeds(finished, fields, tm
     shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
     (tmp_path / "results.json").unlink()
     (tmp_path / "seed_0/run.json").unlink()
+    (tmp_path / "seed_0/augmented.jsonl").write_text("from an attempt with another method")
     before = json.loads((finished / "results.json").read_bytes())["runs"]
     after = run(tmp_path, **fields)["runs"]
     assert after[0] == before[0]
+    assert not (tmp_path / "seed_0/augmented.jsonl").exists()
     assert after[1]["train_seconds"] != before[1]["train_seconds"]
     np.testing.assert_array_equal(probabilities(tmp_path), probabilities(finished))
 
@@ -105,6 +108,15 @@ def test_results_are_never_replaced(finished, fields, change, message):
     with pytest.raises(UsageError, match=message):
         run(finished, **fields | change)
     assert (finished / "results.json").read_bytes() == before
+
+
+def test_a_finished_experiment_keeps_its_record_of_devices(finished, fields):
+    assert run(finished, **fields | {"devices": 4})["devices"] == ["cpu"]
+
+
+def test_two_runs_cannot_share_a_workdir(tmp_path, fields):
+    with filelock.FileLock(tmp_path / ".lock"), pytest.raises(UsageError, match="still running"):
+        run(tmp_path, **fields)
 
 
 @pytest.mark.parametrize("content", ["{}", "[1]", "mine", '{"format_version": 2}'])

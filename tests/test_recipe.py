@@ -45,6 +45,11 @@ def test_every_method_gets_the_same_updates(tiny_bert, method):
     assert [stage.schedule(65).updates for stage in stages] == [9, 30]
 
 
+def test_fields_without_effect_are_named(tiny_bert, caplog):
+    build(tiny_bert, method="ssmix", order="random", mix__layers=(3,), mix__concentration=1.0)
+    assert "ssmix ignores order, mix.layers, mix.concentration" in caplog.text
+
+
 def test_only_guos_baselines_are_regularised():
     plain, mixed = (build("cnn", method=method) for method in ("none", "wordmixup"))
     assert (plain.head_dropout, plain.stages[1].head_l2) == (0.5, 0.2)
@@ -60,6 +65,7 @@ def test_only_guos_baselines_are_regularised():
         ({"method": "ssmix+dmix"}, r"ssmix\+dmix makes no sense"),
         ({"encoder": "lstm"}, "tmix mixes between transformer layers"),
         ({"words__frozen": True}, "cnn or lstm"),
+        ({"method": None}, "has no method"),
         ({"order": "easy"}, "one of easy_to_hard"),
         ({"seeds": (1, 1)}, "distinct"),
         ({"data__fraction": 20.0}, "at most 1"),

@@ -2,9 +2,9 @@
 
 import functools
 import re
-from pathlib import Path
 
 from semix_jax.errors import UsageError
+from semix_jax.paths import user_path
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 # For each part of speech, the endings of inflected forms and what replaces them.
@@ -18,7 +18,7 @@ _ENDINGS = {
 
 class WordNet:
     def __init__(self, folder: str | None):
-        self.folder = Path(folder or _DEBIAN_FOLDER).expanduser()
+        self.folder = user_path(folder or _DEBIAN_FOLDER)
         for part in _ENDINGS:
             for name in (f"index.{part}", f"data.{part}", f"{part}.exc"):
                 if not (self.folder / name).is_file():

@@ -10,6 +10,7 @@ from absl import flags
 from ml_collections import ConfigDict
 
 from semix_jax.errors import UsageError, first_line, suggest
+from semix_jax.paths import user_path
 from semix_jax.validation import flatten
 
 _PACKAGE = Path(__file__).parents[1]
@@ -53,7 +54,7 @@ def _packaged() -> list[str]:
 
 
 def _locate(name: str) -> Path:
-    if (path := Path(name).expanduser()).is_file():
+    if (path := user_path(name)).is_file():
         return path
     if name not in _packaged():
         raise UsageError(f"There is no config {name!r}. {suggest(path.stem, _packaged())}")

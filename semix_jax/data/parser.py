@@ -37,4 +37,4 @@ def _subtrees(document: Any) -> Parse:
         if len(list(head.subtree)) == len(span):
             size = sum(not token.is_space for token in span)
             subtrees.append(Subtree(span.start_char, span.end_char, size))
-    return Parse(len(words), tuple(subtrees))
+    return Parse(tuple(word.idx + len(word) for word in words), tuple(subtrees))

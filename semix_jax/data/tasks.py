@@ -12,6 +12,7 @@ from ml_collections import ConfigDict
 from semix_jax.data import hub, tables
 from semix_jax.data.examples import Examples, Label, find_classes, label_key, label_name
 from semix_jax.errors import UsageError
+from semix_jax.paths import user_path
 
 MAX_CLASSES = 10_000
 
@@ -77,7 +78,7 @@ def load(config: ConfigDict) -> Task:
 
 def _read_file(path: str, data: ConfigDict) -> list[tables.Row]:
     names = tables.ColumnNames(data.text_column, data.pair_column, data.label_column)
-    return tables.read(Path(path).expanduser(), names, data.encoding)
+    return tables.read(user_path(path), names, data.encoding)
 
 
 def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
@@ -87,7 +88,7 @@ def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
     names = tables.ColumnNames(label=config.source.label_column)
     rows = []
     if config.data.dir or Path(part.folder).is_absolute():
-        origin = Path(config.data.dir or "").expanduser() / part.folder
+        origin = user_path(config.data.dir or "") / part.folder
         for split in part.splits:
             if not (path := origin / f"{split}.jsonl").is_file():
                 raise UsageError(

@@ -1,5 +1,6 @@
 """Parses of sentences, and the user's bracketed trees as a source of them."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,7 +18,8 @@ _ESCAPES = {
 }
 _ESCAPE = re.compile("|".join(_ESCAPES), re.IGNORECASE)
 _SYMBOL = re.compile(r"[()]|[^()\s]+", re.ASCII)  # A word may hold a no-break space.
-_IGNORED = set("\\`'\"“”‘’")  # noqa: RUF001 - treebanks escape slashes and respell quotes
+_IGNORED = "\\`'\"“”‘’"  # noqa: RUF001 - treebanks escape slashes and respell quotes
+_MARK = re.compile(rf"\s*(``|''|[{re.escape(_IGNORED)}])")
 
 
 class Subtree(NamedTuple):
@@ -27,8 +29,17 @@ class Subtree(NamedTuple):
 
 
 class Parse(NamedTuple):
-    words: int
+    word_stops: tuple[int, ...]
     subtrees: tuple[Subtree, ...]
+
+    @property
+    def words(self) -> int:
+        return len(self.word_stops)
+
+    def up_to(self, stop: int) -> "Parse":
+        """The parse of the sentence's first `stop` characters."""
+        subtrees = tuple(tree for tree in self.subtrees if tree.stop <= stop)
+        return Parse(tuple(end for end in self.word_stops if end <= stop), subtrees)
 
 
 class _Tree(NamedTuple):
@@ -44,13 +55,13 @@ def read_trees(path: Path, sentences: Iterable[str]) -> dict[str, Parse]:
     wanted: dict[str, list[str]] = {}
     for sentence in sentences:
         wanted.setdefault(_key(sentence), []).append(sentence)
-    parses = dict.fromkeys(wanted.pop("", []), Parse(0, ()))
+    parses = dict.fromkeys(wanted.pop("", []), Parse((), ()))
     for tree in _trees(path):
         keys = [_key(word) for word in tree.words]
         for start, stop in reversed(tree.spans):
             for sentence in wanted.pop("".join(keys[start:stop]), []):
                 inner = {(a - start, b - start) for a, b in tree.spans if start <= a < b <= stop}
-                parses[sentence] = _align(sentence, keys[start:stop], sorted(inner))
+                parses[sentence] = _align(sentence, tree.words[start:stop], sorted(inner))
     if wanted:
         raise UsageError(
             f"{path} has no tree for {len(wanted)} training sentence(s), such as "
@@ -101,14 +112,18 @@ def _key(text: str) -> str:
     return "".join(letter for letter, _, _ in _letters(text))
 
 
-def _align(sentence: str, keys: list[str], spans: list[tuple[int, int]]) -> Parse:
-    letters = list(_letters(sentence))
-    offsets = [0]
-    for key in keys:
-        offsets.append(offsets[-1] + len(key))
-    subtrees = [
-        Subtree(letters[offsets[start]][1], letters[offsets[stop] - 1][2], stop - start)
-        for start, stop in spans
-        if offsets[start] < offsets[stop]
-    ]
-    return Parse(len(keys), tuple(subtrees))
+def _align(sentence: str, words: list[str], spans: list[tuple[int, int]]) -> Parse:
+    letters = _letters(sentence)
+    places: list[tuple[int, int]] = []
+    for word in words:
+        cursor = places[-1][1] if places else 0
+        if own := list(itertools.islice(letters, len(_key(word)))):
+            start, stop = own[0][1], own[-1][2]
+            # Marks that the matching ignores still belong to the word, as in "'s".
+            start -= word[0] in _IGNORED and start > cursor and sentence[start - 1] in _IGNORED
+        else:
+            marks = _MARK.match(sentence, cursor)
+            start, stop = marks.span(1) if marks else (cursor, cursor)
+        places.append((start, stop))
+    subtrees = (Subtree(places[a][0], places[b - 1][1], b - a) for a, b in spans)
+    return Parse(tuple(stop for _, stop in places), tuple(subtrees))

@@ -7,6 +7,7 @@ import huggingface_hub
 import huggingface_hub.utils
 
 from semix_jax.errors import UsageError, first_line
+from semix_jax.paths import stamp, user_path
 
 
 def descriptions(name: str) -> Path:
@@ -20,13 +21,11 @@ def weights(name: str) -> Path:
 
 def version(name: str) -> str:
     """Changes when the model does: a Hub folder is named for its commit."""
-    folder = descriptions(name).resolve()
-    times = [path.stat().st_mtime_ns for path in folder.glob("*.safetensors")]
-    return f"{folder}@{max(times, default=0)}" if Path(name).expanduser().is_dir() else folder.name
+    return f"{descriptions(name).resolve()}@{stamp(name)}"
 
 
 def _locate(name: str, files: list[str]) -> Path:
-    if (folder := Path(name).expanduser()).is_dir():
+    if (folder := user_path(name)).is_dir():
         return folder
     exports = ["onnx/*", "openvino/*", "coreml/*"]
     try:

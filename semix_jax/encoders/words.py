@@ -13,6 +13,7 @@ from flax import nnx
 
 from semix_jax.encoders.base import Backbone, Encoder
 from semix_jax.errors import UsageError, first_line
+from semix_jax.paths import user_path
 
 _log = logging.getLogger(__name__)
 _UNKNOWN, _SEPARATOR = "[UNK]", "[SEP]"
@@ -55,7 +56,7 @@ def backbone(
     tokenizer = word_tokenizer(sentences, options.lowercase)
     tokenizer.enable_truncation(max_length)
     vocabulary = tokenizer.get_vocab()
-    known = read_vectors(Path(options.vectors).expanduser(), vocabulary) if options.vectors else {}
+    known = read_vectors(user_path(options.vectors), vocabulary) if options.vectors else {}
     width = len(next(iter(known.values()))) if known else options.width
 
     def build(rngs: nnx.Rngs) -> WordEncoder:
@@ -107,20 +108,20 @@ def _entries(path: Path, wanted: set[str]) -> Iterator[tuple[str, np.ndarray]]:
     width = 0
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            if not (fields := line.split(maxsplit=1)):
-                continue
-            if number == 1 and line.replace(" ", "", 1).strip().isdigit():
+            # Not split(), since a word may hold a no-break space.
+            word, _, rest = line.replace("\t", " ").strip(" \n").partition(" ")
+            if number == 1 and word.isdigit() and rest.isdigit():
                 continue  # word2vec's text format opens with its size.
-            width = width or len(line.split()) - 1
-            if fields[0] not in wanted:
+            width = width or len(rest.split())
+            if word not in wanted:
                 continue
-            values = line.split()[1:]
+            values = rest.split()
             if len(values) > width and not _is_number(values[-width - 1]):
                 continue  # A few of GloVe's entries hold spaces, such as ". . .".
             vector = np.array(values, np.float32)
             if not width or len(vector) != width or not np.isfinite(vector).all():
                 raise ValueError(f"line {number} does not have {width or 'any'} finite numbers")
-            yield fields[0], vector
+            yield word, vector
 
 
 def _is_number(field: str) -> bool:

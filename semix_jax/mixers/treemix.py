@@ -40,9 +40,10 @@ class TreeMix(Mixer):
     def graft(self, anchor: Text, partner: Text, rng: np.random.Generator) -> tuple[Text, float]:
         """Returns the new text and the share of its words that are the anchor's."""
         sentences, kept, added = [], 0, 0
-        for own, other in zip(anchor, partner, strict=True):
-            kept += self.parses[own].words
-            targets, donors = _candidates(self.parses[own]), _candidates(self.parses[other])
+        parses = zip(self._as_read(anchor), self._as_read(partner), strict=True)
+        for own, other, (own_parse, other_parse) in zip(anchor, partner, parses, strict=True):
+            kept += own_parse.words
+            targets, donors = _candidates(own_parse), _candidates(other_parse)
             if targets and donors:
                 cut, scion = targets[rng.integers(len(targets))], donors[rng.integers(len(donors))]
                 kept, added = kept - cut.words, added + scion.words
@@ -50,6 +51,14 @@ class TreeMix(Mixer):
                 own = " ".join(piece.strip() for piece in pieces if piece.strip())
             sentences.append(own)
         return tuple(sentences), kept / (kept + added) if added else 1.0
+
+    def _as_read(self, text: Text) -> list[Parse]:
+        """Leaves out the words that truncation hides, which must not count in the label."""
+        encoding, stops = self.tokenizer.encode(*text), [0] * len(text)
+        for sentence, (_, stop) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
+            if sentence is not None:
+                stops[sentence] = stop
+        return [self.parses[part].up_to(stop) for part, stop in zip(text, stops, strict=True)]
 
 
 def _candidates(parse: Parse) -> list[Subtree]:

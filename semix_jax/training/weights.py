@@ -10,5 +10,4 @@ def save(model: nnx.Module, folder: Path) -> None:
     import orbax.checkpoint as ocp  # Slow to import, and most runs save nothing.
 
     with ocp.StandardCheckpointer() as checkpointer:
-        # What is already there belongs to an attempt at this seed that never finished.
-        checkpointer.save(folder.resolve(), nnx.to_pure_dict(nnx.state(model)), force=True)
+        checkpointer.save(folder.resolve(), nnx.to_pure_dict(nnx.state(model)))

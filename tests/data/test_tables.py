@@ -54,7 +54,9 @@ def test_every_format_gives_the_same_rows(tmp_path):
 @pytest.mark.parametrize(
     ("content", "rows"),
     [
-        ('text\tlabel\n"open\t0\nshut"\t1\n', [('"open', "0"), ('shut"', "1")]),
+        ('label\ttext\n0\t"a\nb"\n', [("a\nb", "0")]),
+        ('text\tlabel\n"open\t5"\n', [('"open', '5"')]),
+        ("text,label\na,x\n\ufeffText,label\nb,y", [("a", "x"), ("b", "y")]),
         ('text\tlabel\n"a" b\t0\n', [('"a" b', "0")]),
         ('label, text\nx, "a, b"\n', [("a, b", "x")]),
         ("sep=;\ntext;label\na,b;x\ntext;label\nc;y", [("a,b", "x"), ("c", "y")]),
@@ -77,7 +79,7 @@ def test_named_columns_and_encoding(tmp_path):
     [
         (1, "General", "1"),
         (1, "000", "001"),
-        (2.25, "0.0", "2.3"),
+        (2.25, "0.0_ ", "2.3"),
         (0.5, "0%", "50%"),
         (1234, "#,##0", "1,234"),
         (True, "General", "TRUE"),
@@ -88,6 +90,17 @@ def test_workbook_labels_are_read_as_shown(tmp_path, value, number_format, shown
     book.worksheets[-1]["B2"].number_format = number_format
     book.save(tmp_path / "a.xlsx")
     assert read(tmp_path / "a.xlsx") == [("a", shown)]
+
+
+def test_uncalculated_formulas_and_odd_formats_pass_as_texts_but_not_as_labels(tmp_path):
+    book = write_workbook(path := tmp_path / "a.xlsx", [["text", "label"], ["=) thanks", 1]])
+    assert read(path) == [("=) thanks", "1")]
+    with pytest.raises(UsageError, match="label in row 2"):
+        read(path, text="label", label="text")
+    book.worksheets[-1]["B2"].number_format = '"C"000'
+    book.save(path)
+    with pytest.raises(UsageError, match="label in row 2"):
+        read(path)
 
 
 def test_two_tables_in_a_workbook_are_refused(tmp_path):
@@ -105,6 +118,8 @@ def test_two_tables_in_a_workbook_are_refused(tmp_path):
         ("a.csv", 'text,label\n"a\nb",x\n\nc, ', "row 4 has no label"),
         ("a.csv", "text,label\na, b,x", "row 2 has 3 cell"),
         ("a.csv", 'text,label\na,x\n"b,y\nc,z', "quotes in row 3"),
+        ("a.tsv", 'text\tlabel\n"open\t0\nshut"\t1', "quote in row 2 may be"),
+        ("a.csv", "text,label\na,x\nLabel,Text\ny,b", "row 3 is the header"),
         ("a.csv", "text,shop\na,x", "'text', 'shop'.*label_column"),
         ("a.csv", "text,sentiment,intent\na,x,y", "more than one column"),
         ("a.csv", "text,Text,label\na,b,x", "2 columns are called"),

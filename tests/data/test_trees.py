@@ -23,6 +23,13 @@ def test_trees_are_matched_whatever_the_order_case_and_spacing(tmp_path):
     assert "cat did" not in dict(phrases(sentence, parses[sentence]))
 
 
+def test_quotes_and_apostrophes_stay_with_their_words(tmp_path):
+    (path := tmp_path / "trees.txt").write_text("(S (N Jo) (P 's) (Q (O ``) (J big) (C '')))")
+    sentence = 'Jo\'s "big"'
+    found = phrases(sentence, read_trees(path, [sentence])[sentence])
+    assert {("'s", 1), ("big", 1), ('"big"', 3)} < found
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [(TREES, "no tree for 1 .*'a dog'"), (TREES + ")", "tree 3"), (TREES[:-1], "tree 2")],

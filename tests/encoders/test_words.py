@@ -67,8 +67,8 @@ def test_the_lstm_matches_flaxs_cell_at_the_last_word():
 
 @pytest.mark.parametrize("header", ["", "4 2\n"])
 def test_vectors_come_from_the_file_and_the_rest_are_random(tmp_path, header):
-    lines = "who 1 2\r\nit is 9 9\nunused 7 7\n\nit -3 4e-1 \n"
-    (path := tmp_path / "glove.txt").write_text(header + lines)
+    lines = "who 1 2\r\nit is 9 9\nwho\u00a0 7 7\n\nit -3 4e-1 \n"
+    (path := tmp_path / "glove.txt").write_text(header + lines, "utf-8")
     encoder, tokenizer = build(CNN, str(path))
     who, it, iliad = encoder.words(jnp.array(tokenizer.encode("Who it Iliad").ids))
     np.testing.assert_allclose([who, it], [[1, 2], [-3, 0.4]])

@@ -2,17 +2,21 @@ import numpy as np
 import pytest
 
 from semix_jax.data.trees import Parse, Subtree
+from semix_jax.encoders.words import word_tokenizer
 from semix_jax.mixers.treemix import TreeMix
 
 
 def sentence(letter, words, *sizes):
     """Words a0 a1 ..., with a subtree of each size starting at the second word."""
     text = " ".join(f"{letter}{index % 10}" for index in range(words))
-    return text, Parse(words, tuple(Subtree(3, 3 * size + 2, size) for size in sizes))
+    stops = tuple(range(2, 3 * words, 3))
+    return text, Parse(stops, tuple(Subtree(3, 3 * size + 2, size) for size in sizes))
 
 
-def graft(anchor, partner):
-    mixer = TreeMix(dict([*anchor, *partner]), tokenizer=None)
+def graft(anchor, partner, max_length=64):
+    tokenizer = word_tokenizer([], lowercase=True)
+    tokenizer.enable_truncation(max_length)
+    mixer = TreeMix(dict([*anchor, *partner]), tokenizer)
     texts = (tuple(text for text, _ in side) for side in (anchor, partner))
     return mixer.graft(*texts, np.random.default_rng(0))
 
@@ -29,6 +33,11 @@ def test_a_pair_sums_its_counts():
     text, share = graft(anchor, [sentence("b", 20, 3), sentence("d", 10, 2)])
     assert text[1] == "c0 d1 d2 c2 c3 c4 c5 c6 c7"
     assert share == pytest.approx(17 / 22)
+
+
+def test_words_past_the_length_limit_do_not_count():
+    _, share = graft([sentence("a", 99, 2, 20)], [sentence("b", 99, 3, 20)], max_length=12)
+    assert share == pytest.approx(10 / 13)
 
 
 def test_the_bounds_are_strict_and_no_candidate_means_no_mixing():

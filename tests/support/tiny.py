@@ -111,7 +111,7 @@ def word_pair_parses():
     for sentence in SENTENCES:
         spans = [match.span() for match in re.finditer(r"\S+", sentence)]
         subtrees = [Subtree(spans[i][0], spans[i + 1][1], 2) for i in range(len(spans) - 1)]
-        parses[sentence] = Parse(len(spans), tuple(subtrees))
+        parses[sentence] = Parse(tuple(stop for _, stop in spans), tuple(subtrees))
     return parses
 
 

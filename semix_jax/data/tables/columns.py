@@ -29,9 +29,9 @@ def is_blank(cell: Any) -> bool:
 
 def header_score(cells: Sequence[Any], names: ColumnNames) -> int:
     """2 for a row that names both a text and a label column, 1 for either, else 0."""
-    found = {_key(cell) for cell in cells}
-    texts = {_key(names.text)} if names.text else _KNOWN.difference(_LABELS)
-    labels = {_key(names.label)} if names.label else set(_LABELS)
+    found = {header_key(cell) for cell in cells}
+    texts = {header_key(names.text)} if names.text else _KNOWN.difference(_LABELS)
+    labels = {header_key(names.label)} if names.label else set(_LABELS)
     return bool(found & texts) + bool(found & labels)
 
 
@@ -48,7 +48,7 @@ def find_header(grid: Grid, names: ColumnNames) -> int:
 
 def find_columns(header: Sequence[Any], names: ColumnNames) -> tuple[list[int], int]:
     """Returns the indices of the one or two text columns, and that of the label column."""
-    keys = [_key(cell) for cell in header]
+    keys = [header_key(cell) for cell in header]
     listing = ", ".join(repr(str(cell)[:40]) for cell in header[:30] if not is_blank(cell))
 
     def only(candidates: Sequence[tuple[str, ...]], role: str) -> tuple[str, ...]:
@@ -61,14 +61,14 @@ def find_columns(header: Sequence[Any], names: ColumnNames) -> tuple[list[int], 
         return candidates[0]
 
     def index(name: str) -> int:
-        if (count := keys.count(_key(name))) != 1:
+        if (count := keys.count(header_key(name))) != 1:
             raise UsageError(
                 f"{count or 'no'} columns are called {name!r}. The columns are {listing}; "
                 "rename one, or name another."
             )
-        return keys.index(_key(name))
+        return keys.index(header_key(name))
 
-    taken = {_key(name) for name in names if name}
+    taken = {header_key(name) for name in names if name}
     free = set(keys) - taken
     labels = [(name,) for name in _LABELS if name in free]
     singles = [(name,) for name in _TEXTS if name in free]
@@ -93,5 +93,5 @@ def _plainest(candidates: Sequence[tuple[str, ...]], name: str) -> list[tuple[st
     return [(name,)] if (name,) in candidates else list(candidates)
 
 
-def _key(cell: Any) -> str:
-    return str(cell).strip().casefold()
+def header_key(cell: Any) -> str:
+    return str(cell).removeprefix("\ufeff").strip().casefold()

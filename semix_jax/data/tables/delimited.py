@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 
 from semix_jax.data.tables.columns import (
     HEADER_SEARCH_ROWS,
@@ -55,9 +56,16 @@ def _tabbed(content: str, names: ColumnNames) -> Grid:
     except UsageError:
         return plain
     # Two stray quotes can pair up by chance and swallow the cells between them.
-    plain_widths = _widths(plain, names)
-    swallowed = len(set(plain_widths)) == 1 and plain_widths != _widths(quoted, names)
-    return plain if swallowed else quoted
+    plain_widths, quoted_widths = _widths(plain, names), _widths(quoted, names)
+    if len(set(plain_widths)) > 1 or plain_widths == quoted_widths:
+        return quoted
+    if len(set(quoted_widths)) > 1:
+        return plain
+    number = next(n for n, row in enumerate(quoted, 1) if re.search("[\t\n]", "".join(row)))
+    raise UsageError(
+        f"the quote in row {number} may be part of the text, or may open a cell of several "
+        "lines. Save the table as CSV, XLSX or JSON Lines."
+    )
 
 
 def _widths(rows: Grid, names: ColumnNames) -> list[int]:
