@@ -11,7 +11,6 @@ import itertools
 import multiprocessing
 import os
 import platform
-import resource
 import runpy
 import tempfile
 import time
@@ -21,6 +20,7 @@ from typing import Any
 
 from absl import app, flags
 
+from benchmarks.memory import peak_gigabytes
 from semix_jax.cli import config_flag, process
 
 _TASK = flags.DEFINE_string("task", "rte", "A packaged config.")
@@ -95,9 +95,7 @@ def _our_draws(rows: Any, recipe: Any) -> Iterator[tuple[float, int]]:
 
 def _measure(contender: Callable[..., float], *arguments: Any) -> tuple[float, float]:
     process.prepare()
-    seconds = contender(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak * (1 if platform.system() == "Darwin" else 1024) / 1e9
+    return contender(*arguments), peak_gigabytes()
 
 
 def main(argv: Sequence[str]) -> None:

@@ -23,6 +23,10 @@ class Capacity(NamedTuple):
     length: int
 
 
+# Smaller shapes would save less time than it takes to compile them.
+MIN_TOKENS, MIN_LENGTH = 64, 16
+
+
 class Packing(struct.PyTreeNode):
     """Where each text lies among the tokens."""
 
@@ -118,9 +122,9 @@ class Layout:
             self._shards[shard].append(rank)
             loads[shard] += len(tokens[rank])
         self.needs = Capacity(
-            tokens=bucket(max(int(loads.max()), 16)),
+            tokens=bucket(max(int(loads.max()), MIN_TOKENS)),
             texts=most_texts,
-            length=power_of_two(max(16, *map(len, tokens))),
+            length=power_of_two(max(MIN_LENGTH, *map(len, tokens))),
         )
 
     def pack(self, capacity: Capacity) -> tuple[Texts, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from semix_jax import progress
-from semix_jax.data.packing import Layout, Texts, power_of_two
+from semix_jax.data.packing import MIN_LENGTH, Layout, Texts, power_of_two
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import SILENCE
 from semix_jax.pairing.base import Outputs
@@ -45,7 +45,7 @@ def sorted_batches(
     remaining = np.argsort(-lengths, kind="stable")
     while len(remaining):
         # The slots follow from the longest text, so each power of two has one shape.
-        longest = max(int(lengths[remaining[0]]), 16)
+        longest = max(int(lengths[remaining[0]]), MIN_LENGTH)
         most_texts = max(2 * _TOKENS_PER_DEVICE // power_of_two(longest), 1)
         # Shards differ by less than one text, so this much always fits.
         budget = _TOKENS_PER_DEVICE * mesh.size - longest * (mesh.size - 1)

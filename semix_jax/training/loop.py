@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
 import jax
@@ -12,7 +12,7 @@ from jax.sharding import Mesh
 
 from semix_jax import allocator, progress
 from semix_jax.errors import UsageError
-from semix_jax.training.mesh import shard
+from semix_jax.training.mesh import on_cpu, shard
 from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
 
 ModuleT = TypeVar("ModuleT", bound=nnx.Module)
@@ -36,6 +36,26 @@ class Schedule:
         else:
             factor = (self.updates - update) / (self.updates - rising) if self.decays else 1.0
         return Rates(float(self.learning_rate * factor), float(self.weight_decay))
+
+
+class _Executables:
+    """The train step, compiled ahead for each shape so that its need for memory is known."""
+
+    def __init__(self, loss: Loss, mesh: Mesh):
+        self._loss, self._mesh = loss, mesh
+        self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
+        self._scratch = allocator.Scratch()
+
+    def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
+        leaves, structure = jax.tree.flatten(inputs)
+        if (shape := (structure, *map(np.shape, leaves))) not in self._by_shape:
+            lowered = train_step.lower(state, inputs, rates, loss=self._loss, mesh=self._mesh)
+            step = lowered.compile()
+            self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
+        step, scratch_size = self._by_shape[shape]
+        if on_cpu(self._mesh):
+            self._scratch.expect(scratch_size)
+        return step(state, inputs, rates)
 
 
 def train(
@@ -66,15 +86,11 @@ def train(
     pending: collections.deque[Metrics] = collections.deque()
     # Reading only older steps' metrics leaves an accelerator with work to do. On CPU, a queued
     # step would only hold a second block of scratch memory.
-    in_flight = 0 if mesh.devices.flat[0].platform == "cpu" else 2
-    shapes = set()
+    in_flight = 0 if on_cpu(mesh) else 2
+    step = _Executables(loss, mesh)
     with progress.bar(title, schedule.updates, "update") as bar:
         for update in range(schedule.updates):
-            inputs = shard(next(batches), mesh)
-            if (shape := tuple(map(np.shape, jax.tree.leaves(inputs)))) not in shapes:
-                shapes.add(shape)
-                allocator.release_freed_memory()
-            state, metrics = train_step(state, inputs, schedule.rates(update), loss=loss, mesh=mesh)
+            state, metrics = step(state, shard(next(batches), mesh), schedule.rates(update))
             pending.append(metrics)
             on_state(update + 1, state)
             while len(pending) > (in_flight if update + 1 < schedule.updates else 0):

@@ -99,7 +99,7 @@ def test_a_stage_that_would_be_skipped_is_refused(tmp_path):
 def test_poolings_by_hand(tiny_bert):
     tokens = tiny.corpus(tiny.backbone(tiny_bert).tokenizer).tokens
     texts, slots = tiny.pack([tokens[0][:4], tokens[1][:1]])
-    hidden = jnp.zeros((16, 1)).at[:5, 0].set(jnp.array([-2.0, -1.0, -3.0, -6.0, 5.0]))
+    hidden = jnp.zeros((len(texts.ids), 1)).at[:5, 0].set(jnp.array([-2.0, -1.0, -3.0, -6.0, 5.0]))
     readout = Readout(("cls", "max", "mean", "mean_sqrt_len_tokens"))
     vectors = readout.pool(hidden, texts.packing)[slots]
     np.testing.assert_allclose(vectors, [[-2, -1, -3, -6], [5, 5, 5, 5]])

@@ -53,16 +53,15 @@ def test_adamw_decays_only_matrices_and_the_state_is_donated():
     assert all(leaf.is_deleted() for leaf in jax.tree.leaves((old.params, old.optimizer)))
 
 
-def test_new_rates_and_stages_compile_nothing():
-    traces = []
-
-    def loss(toy, slope):
-        traces.append(slope)
+def test_new_rates_and_stages_compile_nothing(caplog):
+    def loss(toy, slope):  # A new function, which no other test has compiled.
         return toy_loss(toy, slope)
 
-    for rate in (0.1, 0.2):
-        train(Toy(), loss, iter(np.ones(3)), Schedule(3, rate, rate, 0.5, True), data_mesh(), "t")
-    assert len(traces) == 1
+    with jax.log_compiles():
+        for rate in (0.1, 0.2):
+            schedule = Schedule(3, rate, rate, 0.5, True)
+            train(Toy(), loss, iter(np.ones(3)), schedule, data_mesh(), "stage")
+    assert caplog.text.count("XLA compilation of jit(train_step)") == 1
 
 
 def test_a_loss_that_is_not_finite_stops_the_run():
