@@ -88,7 +88,7 @@ def check(config: ConfigDict) -> None:
 
 def flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Turns nested fields into a dict with dotted names, as the command line spells them."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in fields.items():
         nested = isinstance(value, dict)
         flat |= flatten(value, f"{prefix}{name}.") if nested else {prefix + name: value}

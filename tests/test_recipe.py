@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from semix_jax import recipe, validation
+from semix_jax.cli.config_flag import CONFIGS
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import Beta
 from semix_jax.training import smoothers
@@ -48,6 +51,12 @@ def test_every_method_gets_the_same_updates(tiny_bert, method):
 def test_fields_without_effect_are_named(tiny_bert, caplog):
     build(tiny_bert, method="ssmix", order="random", mix__layers=(3,), mix__concentration=1.0)
     assert "ssmix ignores order, mix.layers, mix.concentration" in caplog.text
+
+
+def test_every_field_is_documented():
+    manual = (CONFIGS.parent / "docs/configuration.md").read_text("utf-8")
+    for field in validation.flatten(tiny.packaged_config("rte").to_dict()):
+        assert f"`{re.sub(r'^stage.[.]|(?<=^source).*', '', field)}`" in manual
 
 
 def test_only_guos_baselines_are_regularised():

@@ -10,7 +10,7 @@ from flax import nnx, struct
 from jax.sharding import Mesh
 
 from semix_jax.augment.base import Augmenter
-from semix_jax.data.packing import CapacityPool, Layout, Texts
+from semix_jax.data.packing import Array, CapacityPool, Layout, Texts
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import fetch, masked_lm, pretrained
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
@@ -31,8 +31,8 @@ _NOT_ASKED = -1
 
 class Cloze(struct.PyTreeNode):
     texts: Texts
-    labels: jax.Array  # [texts]
-    answers: jax.Array  # [tokens] the hidden ids, and `_NOT_ASKED` elsewhere.
+    labels: Array  # [texts]
+    answers: Array  # [tokens] the hidden ids, and `_NOT_ASKED` elsewhere.
     noise: Noise
 
 

@@ -5,7 +5,7 @@ shards, one a device, and a text never crosses a shard, so attention needs no tr
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,9 @@ import numpy as np
 from flax import struct
 
 from semix_jax.data.tokens import TOKEN
+
+Array = Any
+"""A field of a batch: NumPy's array while the host fills it, and JAX's once it is sent."""
 
 
 class Capacity(NamedTuple):
@@ -30,11 +33,11 @@ MIN_TOKENS, MIN_LENGTH = 64, 16
 class Packing(struct.PyTreeNode):
     """Where each text lies among the tokens."""
 
-    starts: jax.Array  # [texts] index of the first token.
-    lengths: jax.Array  # [texts] 0 for an empty slot.
-    ranks: jax.Array  # [texts] the text's place in its batch, whatever its slot.
-    slots: jax.Array  # [tokens] the text that each token belongs to.
-    positions: jax.Array  # [tokens] place within the text; `length` for filler.
+    starts: Array  # [texts] index of the first token.
+    lengths: Array  # [texts] 0 for an empty slot.
+    ranks: Array  # [texts] the text's place in its batch, whatever its slot.
+    slots: Array  # [tokens] the text that each token belongs to.
+    positions: Array  # [tokens] place within the text; `length` for filler.
     length: int = struct.field(pytree_node=False)
     shards: int = struct.field(pytree_node=False)
 
@@ -85,12 +88,12 @@ class Packing(struct.PyTreeNode):
 class Texts(struct.PyTreeNode):
     """Packed tokens. See `tokens.TOKEN` for the fields."""
 
-    ids: jax.Array
-    segments: jax.Array
-    sentences: jax.Array
+    ids: Array
+    segments: Array
+    sentences: Array
     packing: Packing
 
-    def in_slots(self, values: np.ndarray, slots: np.ndarray) -> jax.Array:
+    def in_slots(self, values: np.ndarray, slots: np.ndarray) -> Array:
         """Lines up one value a text with these texts' slots, and zeros with the empty ones."""
         dtype = jax.dtypes.canonicalize_dtype(values.dtype)
         placed = np.zeros(len(self.packing.lengths), dtype)

@@ -1,7 +1,7 @@
 """Texts as token ids."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import tokenizers
@@ -15,7 +15,7 @@ NO_TOKENS = np.zeros(0, TOKEN)
 _TEXTS_AT_ONCE = 2048  # The library's encodings are many times the size of our arrays.
 
 
-def as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
+def _as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
     tokens = np.empty(len(encoding), TOKEN)
     tokens["id"] = encoding.ids
     tokens["segment"] = encoding.type_ids
@@ -23,13 +23,14 @@ def as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
     return tokens
 
 
-def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.ndarray]:
+def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
     inputs = [text[0] if len(text) == 1 else text for text in texts]
-    return [
-        as_tokens(encoding)
-        for start in range(0, len(inputs), _TEXTS_AT_ONCE)
-        for encoding in tokenizer.encode_batch(inputs[start : start + _TEXTS_AT_ONCE])
-    ]
+    for start in range(0, len(inputs), _TEXTS_AT_ONCE):
+        yield from tokenizer.encode_batch(inputs[start : start + _TEXTS_AT_ONCE])
+
+
+def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.ndarray]:
+    return [_as_tokens(encoding) for encoding in encode(tokenizer, texts)]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -44,7 +44,7 @@ BUFFERS = ("embeddings.position_ids", "embeddings.token_type_ids")
 """Counting numbers that older versions of transformers saved."""
 
 
-def _common_spec(config: Any, **options: int) -> Spec:
+def _common_spec(config: Any, **options: Any) -> Spec:
     return Spec(
         vocabulary=config.vocab_size,
         width=config.hidden_size,

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax.typing import ArrayLike
 
-from semix_jax.data.packing import Packing
+from semix_jax.data.packing import Array, Packing
 
 
 def _scramble(bits: jax.Array) -> jax.Array:
@@ -23,7 +23,7 @@ def _scramble(bits: jax.Array) -> jax.Array:
 class Noise(struct.PyTreeNode):
     """An array of uint32 seeds, or none, which turns dropout off."""
 
-    seeds: jax.Array | None
+    seeds: Array | None
 
     def fold(self, data: ArrayLike) -> "Noise":
         """Derives independent seeds for each value of `data`, with broadcasting."""

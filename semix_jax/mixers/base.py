@@ -10,7 +10,7 @@ import numpy as np
 import tokenizers
 from flax import struct
 
-from semix_jax.data.packing import Texts
+from semix_jax.data.packing import Array, Texts
 from semix_jax.data.tokens import NO_TOKENS, Corpus
 from semix_jax.data.trees import Parse
 from semix_jax.encoders.base import Model
@@ -41,10 +41,10 @@ class Mixtures(struct.PyTreeNode):
     """Drafts on the device. Arrays have one entry for each slot of `texts`."""
 
     texts: Texts
-    anchors: jax.Array  # Slots of the originals.
-    partners: jax.Array
-    shares: jax.Array
-    layer: jax.Array  # A scalar.
+    anchors: Array  # Slots of the originals.
+    partners: Array
+    shares: Array
+    layer: Array  # A scalar.
 
     def blend(self, hidden: jax.Array, originals: Texts) -> jax.Array:
         """Mixes the originals' [tokens, channels] states position by position.
@@ -61,7 +61,7 @@ class Batch(struct.PyTreeNode):
     """An update's examples, with any partners from outside it, and their mixtures."""
 
     texts: Texts
-    labels: jax.Array
+    labels: Array
     mixtures: Mixtures
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import tokenizers
 
 from semix_jax.data.examples import Text
-from semix_jax.data.tokens import Corpus, tokenize
+from semix_jax.data.tokens import Corpus, encode, tokenize
 from semix_jax.data.trees import Parse, Subtree
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import Noise
@@ -54,7 +54,7 @@ class TreeMix(Mixer):
 
     def _as_read(self, text: Text) -> list[Parse]:
         """Leaves out the words that truncation hides, which must not count in the label."""
-        encoding, stops = self.tokenizer.encode(*text), [0] * len(text)
+        (encoding,), stops = encode(self.tokenizer, [text]), [0] * len(text)
         for sentence, (_, stop) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
             if sentence is not None:
                 stops[sentence] = stop

@@ -3,18 +3,17 @@
 import chex
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike
 
 
 @jax.jit
-def smooth_uniformly(targets: jax.Array, alpha: ArrayLike) -> jax.Array:
+def smooth_uniformly(targets: jax.Array, alpha: float | jax.Array) -> jax.Array:
     """Returns (1 - alpha) y + alpha / C for [batch, C] targets y."""
     chex.assert_rank([targets, alpha], [2, 0])
     return (1.0 - alpha) * targets + alpha / targets.shape[-1]
 
 
 @jax.jit
-def smooth_by_instance(targets: jax.Array, probs: jax.Array, alpha: ArrayLike) -> jax.Array:
+def smooth_by_instance(targets: jax.Array, probs: jax.Array, alpha: float | jax.Array) -> jax.Array:
     """Returns (1 - alpha) y + alpha r, the instance-specific smoothing of Zheng et al.
 
     No gradient reaches r: with one, the loss would reward confidence for its own sake.

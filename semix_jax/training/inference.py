@@ -7,7 +7,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from semix_jax import progress
-from semix_jax.data.packing import MIN_LENGTH, Layout, Texts, power_of_two
+from semix_jax.data.packing import MIN_LENGTH, Capacity, Layout, Texts, power_of_two
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import SILENCE
 from semix_jax.pairing.base import Outputs
@@ -59,6 +59,6 @@ def sorted_batches(
                 tokens=max(layout.needs.tokens, _TOKENS_PER_DEVICE), texts=most_texts
             )
         else:
-            room = layout.needs._make(map(power_of_two, layout.needs))
+            room = Capacity(*map(power_of_two, layout.needs))
         texts, slots = layout.pack(room)
         yield rows, shard(texts, mesh), slots

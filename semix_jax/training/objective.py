@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx, struct
 
+from semix_jax.data.packing import Array
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import Noise
 from semix_jax.mixers.base import Batch, Mixer
@@ -45,12 +46,12 @@ class Learner(nnx.Module):
 
 class Inputs(struct.PyTreeNode):
     batch: Batch
-    rows: jax.Array  # [texts] each text's row in the corpus.
-    weights: jax.Array  # [texts] 0 for filler, and for partners from outside the batch.
-    mixture_weights: jax.Array  # [mixtures] 0 for filler.
+    rows: Array  # [texts] each text's row in the corpus.
+    weights: Array  # [texts] 0 for filler, and for partners from outside the batch.
+    mixture_weights: Array  # [mixtures] 0 for filler.
     noise: Noise
-    alpha: jax.Array  # The smoother's weight.
-    head_l2: jax.Array
+    alpha: Array  # The smoother's weight.
+    head_l2: Array
 
 
 @dataclasses.dataclass(frozen=True)

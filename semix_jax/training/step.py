@@ -32,7 +32,8 @@ class State(struct.PyTreeNode):
     @classmethod
     def create(cls, module: nnx.Module, mesh: Mesh) -> "State":
         """Takes over the module's arrays: the first step overwrites them."""
-        graph, params, frozen = nnx.split(module, nnx.Param, ...)
+        graph, variables = nnx.split(module)
+        params, frozen = nnx.split_state(variables, nnx.Param, ...)
         state = cls(params, frozen, _init_optimizer(params), graph)
         return jax.device_put(state, replicated(mesh))
 

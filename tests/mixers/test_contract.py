@@ -1,6 +1,8 @@
 """What holds for every mixer."""
 
 import dataclasses
+import re
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -37,10 +39,18 @@ class Case:
         return originals, mixed.logits[slots], mixed.shares[slots]
 
 
-@pytest.fixture(scope="module", params=MIXERS)
+def documented_mixer(setting):
+    """Builds the example in the contributor's map."""
+    guide = (Path(__file__).parents[2] / "WORKSPACE.md").read_text("utf-8")
+    names = {}
+    exec(re.search("```python\n(.*?)```", guide, re.DOTALL)[1], names)
+    return names["build"](setting)
+
+
+@pytest.fixture(scope="module", params=[*MIXERS, "documented"])
 def case(request, tiny_bert):
     backbone = tiny.backbone(tiny_bert)
-    mixer = MIXERS[request.param](tiny.setting(backbone))
+    mixer = MIXERS.get(request.param, documented_mixer)(tiny.setting(backbone))
     return Case(mixer, tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True))
 
 
