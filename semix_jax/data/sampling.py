@@ -54,8 +54,8 @@ def sample_shots(
     counts = np.bincount(labels, minlength=len(classes))
     if (fewest := counts.min()) < shots:
         raise UsageError(
-            f"Class {classes[int(counts.argmin())]!r} has {fewest} training rows, but data.shots is "
-            f"{shots}. Add rows or lower --config.data.shots (0 trains on every row)."
+            f"Class {classes[int(counts.argmin())]!r} has {fewest} training rows, but data.shots "
+            f"is {shots}. Add rows or lower --config.data.shots (0 trains on every row)."
         )
     return _draw(labels, np.full(len(classes), shots), rng)
 
