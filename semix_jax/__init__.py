@@ -1,10 +1,24 @@
 """Few-shot text classification with self-evolution mixup.
 
-The public surface is the command line, the config fields and the names in `__all__`.
+The public surface is the command lines, the config fields and the names in `__all__`.
 Every other module is internal and may change.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from semix_jax import config
 
-__all__ = ["__version__", "config"]
+if TYPE_CHECKING:
+    from semix_jax.classifier.estimator import Classifier
+
+__all__ = ["Classifier", "__version__", "config"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    """Imports JAX only for those who need it."""
+    if name != "Classifier":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from semix_jax.classifier.estimator import Classifier
+
+    return Classifier

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 
-class UsageError(Exception):
+class UsageError(ValueError):
     """A fault that the user can mend. Its one line names the cause and the remedy."""
 
 

@@ -119,8 +119,7 @@ class _Experiment:
             return corpus
         lines = records.augmented(copies, examples, self.task.classes)
         atomic.write_json_lines(folder / "augmented.jsonl", lines)
-        sources, texts = zip(*copies, strict=True)
-        return corpus.with_copies(texts, sources, self.recipe.backbone.tokenizer)
+        return corpus.with_copies(copies, self.recipe.backbone.tokenizer)
 
     def _corpus(self, examples: Examples) -> Corpus:
         return Corpus.of(examples, self.recipe.backbone.tokenizer)

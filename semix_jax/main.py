@@ -36,10 +36,5 @@ def main(argv: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with process.reporting_faults("Stopped. With the same --workdir, finished seeds are kept."):
         app.run(main, flags_parser=config_flag.parse)
-    except (UsageError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        print("Stopped. With the same --workdir, finished seeds are kept.", file=sys.stderr)
-        sys.exit(130)

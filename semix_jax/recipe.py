@@ -106,15 +106,23 @@ def split_method(method: str) -> tuple[str, str]:
 
 def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:
     """Builds every component, so that whatever is missing is reported before training."""
+    built = around(_backbone(config, task), config, task, trained_on, mesh)
+    _warn_of_idle_fields(config, built, len(task.train))
+    return built
+
+
+def around(
+    backbone: Backbone, config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh
+) -> Recipe:
+    """Builds the other components for a given backbone."""
     base, suffix = split_method(config.method)
     pairing = PAIRINGS[suffix]
     augmenter = AUGMENTERS["none" if base in MIXERS else base](config, mesh)
-    backbone = _backbone(config, task)
     setting = Setting(
         depth=backbone.depth,
         layers=config.mix.layers or pairing.layers,
         tokenizer=backbone.tokenizer,
-        has_pairs=len(task.train.texts[0]) == 2,
+        has_pairs=task.has_pairs,
         parses=functools.partial(_parses, config.treemix, trained_on),
     )
     mixer = _mixer(base, suffix, setting)
@@ -147,9 +155,6 @@ def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: 
         alpha=config.alpha,
         shares=pairing.share_scales,
     )
-    if suffix and not first.schedule(len(task.train)).updates:
-        _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
-    _warn_of_idle_fields(config, base, suffix, mixer)
     return Recipe(backbone, len(task.classes), dropout, augmenter, (first, second))
 
 
@@ -166,9 +171,12 @@ def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
     return dataclasses.replace(mixer, loss_weights=weights)
 
 
-def _warn_of_idle_fields(config: ConfigDict, base: str, suffix: str, mixer: Mixer) -> None:
+def _warn_of_idle_fields(config: ConfigDict, recipe: Recipe, examples: int) -> None:
     """These are no errors, so that one config can serve a comparison of methods."""
-    draws_shares = base in MIXERS and mixer.shares is not None and suffix != "dmix"
+    (base, suffix), (first, second) = split_method(config.method), recipe.stages
+    if suffix and not first.schedule(examples).updates:
+        _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
+    draws_shares = base in MIXERS and second.objective.mixer.shares is not None and suffix != "dmix"
     idle = {
         "order": config.order != "easy_to_hard" and suffix != "se",
         "mix.layers": config.mix.layers is not None and base != "tmix",

@@ -32,3 +32,14 @@ def test_files():
     if not (folder := os.environ.get("SEMIX_TEST_FILES")):
         pytest.skip("SEMIX_TEST_FILES is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def one_device():
+    """Keeps the classifier to one of the four devices, where it compiles sooner."""
+    from tests.support import tiny
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("fitting", "ensemble"):
+            patch.setattr(f"semix_jax.classifier.{module}.data_mesh", tiny.one_device)
+        yield

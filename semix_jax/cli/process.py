@@ -1,11 +1,34 @@
 """Settings of the whole process, which a command may make and a library may not."""
 
+import contextlib
+import io
 import logging
 import os
+import sys
+from collections.abc import Iterator
 
 from tqdm import tqdm
 
 from semix_jax import allocator, cache
+from semix_jax.errors import UsageError
+
+
+@contextlib.contextmanager
+def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
+    """Ends the process with one line in place of a traceback, where the user can mend the cause."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # Its reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (UsageError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        print(stopped, file=sys.stderr)
+        sys.exit(130)
 
 
 def prepare() -> None:

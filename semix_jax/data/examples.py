@@ -5,9 +5,11 @@ import dataclasses
 import json
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+
+from semix_jax.errors import UsageError
 
 Text = tuple[str, ...]
 """One sentence, or the two of a pair."""
@@ -15,10 +17,28 @@ Text = tuple[str, ...]
 Label = str | int | float | bool
 
 
+class Row(NamedTuple):
+    number: int  # As in a spreadsheet: the file's first row is 1.
+    text: Text
+    label: Label
+
+
 @dataclasses.dataclass(frozen=True)
 class Examples:
     texts: Sequence[Text]
     labels: np.ndarray  # Class ids.
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], classes: Sequence[Label], origin: str) -> Self:
+        ids = {label_key(label): index for index, label in enumerate(classes)}
+        labels = [ids.get(label_key(row.label)) for row in rows]
+        if None in labels:
+            row = rows[labels.index(None)]
+            raise UsageError(
+                f"{origin}: row {row.number} has the label {row.label!r}, which is not a training "
+                f"class ({', '.join(map(label_name, classes[:20]))}). Correct or remove the row."
+            )
+        return cls([row.text for row in rows], np.array(labels, np.int32))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -38,9 +58,9 @@ def label_key(label: Label) -> str:
 
 
 def find_classes(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """Lists the classes by name, each in its commonest spelling."""
+    """Lists the classes, each in its commonest spelling, sorted as scikit-learn sorts them."""
     spellings = collections.Counter((label_key(label), label) for label in labels)
     classes: dict[str, Label] = {}
     for (key, label), _ in spellings.most_common():
         classes.setdefault(key, label)
-    return tuple(classes[key] for key in sorted(classes))
+    return tuple(sorted(classes.values(), key=lambda label: (isinstance(label, str), label)))

@@ -68,6 +68,12 @@ class Packing(struct.PyTreeNode):
             starts=slots, lengths=lengths, slots=slots, positions=1 - lengths, length=1
         )
 
+    def lead_with(self, values: jax.Array, chosen: jax.Array) -> jax.Array:
+        """Swaps each text's first token with the first of its `chosen` ones."""
+        leader, positions = jnp.argmax(self.to_texts(chosen), axis=1)[self.slots], self.positions
+        sources = jnp.select([positions == 0, positions == leader], [leader, 0], positions)
+        return self._take(values, self.starts[self.slots] + sources, positions < self.length)
+
     def tokens_at(self, values: jax.Array, slots: jax.Array, positions: jax.Array) -> jax.Array:
         """Picks tokens from any shard by text and position, with zeros past a text's end."""
         index = jnp.where(

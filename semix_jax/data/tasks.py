@@ -3,18 +3,17 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from ml_collections import ConfigDict
 
 from semix_jax.data import hub, tables
-from semix_jax.data.examples import Examples, Label, find_classes, label_key, label_name
+from semix_jax.data.examples import Examples, Label, Row, find_classes
 from semix_jax.errors import UsageError
 from semix_jax.paths import user_path
 
 MAX_CLASSES = 10_000
+_FLAG = "--config.data."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,6 +23,10 @@ class Task:
     train: Examples
     dev: Examples | None
     evaluation: Examples | None  # None under cross-validation.
+
+    @property
+    def has_pairs(self) -> bool:
+        return len(self.train.texts[0]) == 2
 
     @property
     def scorable(self) -> Examples:
@@ -48,7 +51,7 @@ def load(config: ConfigDict) -> Task:
     if data.train_file:
         name, rows = Path(data.train_file).stem, _read_file(data.train_file, data)
         classes = find_classes(row.label for row in rows)
-        train = _as_examples(rows, classes, data.train_file)
+        train = Examples.of(rows, classes, data.train_file)
     else:
         name, classes = config.task, tuple(source.classes)
         train = _read_source(source.train, config)
@@ -60,7 +63,7 @@ def load(config: ConfigDict) -> Task:
         )
 
     if data.eval_file:
-        evaluation = _as_examples(_read_file(data.eval_file, data), classes, data.eval_file)
+        evaluation = Examples.of(_read_file(data.eval_file, data), classes, data.eval_file)
     elif not data.folds:
         if data.train_file or not source.eval.splits:
             raise UsageError(
@@ -76,16 +79,16 @@ def load(config: ConfigDict) -> Task:
     return Task(name, classes, train, dev, evaluation)
 
 
-def _read_file(path: str, data: ConfigDict) -> list[tables.Row]:
-    names = tables.ColumnNames(data.text_column, data.pair_column, data.label_column)
-    return tables.read(user_path(path), names, data.encoding)
+def _read_file(path: str, data: ConfigDict) -> list[Row]:
+    columns = (data.text_column, data.pair_column, data.label_column)
+    return tables.read(user_path(path), tables.Hints(*columns, data.encoding, _FLAG)).rows
 
 
 def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
     """Reads one part of a named task, from a folder if there is one and else from the Hub."""
     if not part.splits:
         raise UsageError("The config names no task. Give --config.data.train_file.")
-    names = tables.ColumnNames(label=config.source.label_column)
+    hints = tables.Hints(label=config.source.label_column, flag=_FLAG)
     rows = []
     if config.data.dir or Path(part.folder).is_absolute():
         origin = user_path(config.data.dir or "") / part.folder
@@ -95,11 +98,11 @@ def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
                     f"{path} is missing. Point --config.data.dir (or $SEMIX_DATA_DIR) at the "
                     f"folder that holds {part.folder}/{split}.jsonl."
                 )
-            rows += tables.read(path, names)
+            rows += tables.read(path, hints).rows
     else:
         origin = part.hub
         for split in part.splits:
-            rows += tables.from_records(hub.records(part, split), names, origin)
+            rows += tables.from_records(hub.records(part, split), hints, origin).rows
     classes = config.source.classes
     # A source may number its classes, in the order of `source.classes`, or name them.
     named = [
@@ -108,16 +111,4 @@ def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
         else row
         for row in rows
     ]
-    return _as_examples(named, classes, str(origin))
-
-
-def _as_examples(rows: Sequence[tables.Row], classes: Sequence[Label], origin: str) -> Examples:
-    ids = {label_key(label): index for index, label in enumerate(classes)}
-    labels = [ids.get(label_key(row.label)) for row in rows]
-    if None in labels:
-        row = rows[labels.index(None)]
-        raise UsageError(
-            f"{origin}: row {row.number} has the label {row.label!r}, which is not a training "
-            f"class ({', '.join(map(label_name, classes[:20]))}). Correct or remove the row."
-        )
-    return Examples([row.text for row in rows], np.array(labels, np.int32))
+    return Examples.of(named, classes, str(origin))

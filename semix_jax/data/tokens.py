@@ -12,7 +12,8 @@ TOKEN = np.dtype([("id", np.int32), ("segment", np.int8), ("sentence", np.int8)]
 """A tokenised text is an array of these. `sentence` is 1 or 2, and 0 for special tokens."""
 
 NO_TOKENS = np.zeros(0, TOKEN)
-_TEXTS_AT_ONCE = 2048  # The library's encodings are many times the size of our arrays.
+_TEXTS_AT_ONCE = 256  # The library's encodings are many times the size of our arrays.
+_CHARACTERS_A_TOKEN = 64  # Far more than any text needs.
 
 
 def _as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
@@ -24,13 +25,19 @@ def _as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
 
 
 def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
-    inputs = [text[0] if len(text) == 1 else text for text in texts]
-    for start in range(0, len(inputs), _TEXTS_AT_ONCE):
-        yield from tokenizer.encode_batch(inputs[start : start + _TEXTS_AT_ONCE])
+    # The library would encode all of a book before cutting it.
+    most = _CHARACTERS_A_TOKEN * tokenizer.truncation["max_length"]
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        cut = [[side[:most] for side in text] for text in texts[start : start + _TEXTS_AT_ONCE]]
+        yield from tokenizer.encode_batch([t[0] if len(t) == 1 else tuple(t) for t in cut])
 
 
 def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.ndarray]:
     return [_as_tokens(encoding) for encoding in encode(tokenizer, texts)]
+
+
+def are_cut(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[bool]:
+    return [bool(encoding.overflowing) for encoding in encode(tokenizer, texts)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,9 +55,10 @@ class Corpus:
         return cls(examples.texts, tokens, examples.labels, np.arange(len(examples)))
 
     def with_copies(
-        self, texts: Sequence[Text], sources: Sequence[int], tokenizer: tokenizers.Tokenizer
+        self, copies: Sequence[tuple[int, Text]], tokenizer: tokenizers.Tokenizer
     ) -> "Corpus":
-        rows = np.asarray(sources, int)
+        """Adds texts, each given after the row that it is a copy of."""
+        rows, texts = np.array([row for row, _ in copies], int), [text for _, text in copies]
         return Corpus(
             texts=[*self.texts, *texts],
             tokens=[*self.tokens, *tokenize(tokenizer, texts)],

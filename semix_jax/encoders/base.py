@@ -2,9 +2,11 @@
 
 import abc
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 import tokenizers
 from flax import nnx
 
@@ -61,6 +63,13 @@ class Model(nnx.Module):
         self.head = nnx.Linear(
             encoder.width, classes, kernel_init=nnx.initializers.normal(0.02), rngs=rngs
         )
+
+    @classmethod
+    def with_head(cls, encoder: Encoder, kernel: np.ndarray, bias: np.ndarray) -> Self:
+        model = cls(encoder, len(bias), 0.0, nnx.Rngs(0))
+        model.head.kernel.set_value(jnp.array(kernel, jnp.float32))
+        model.head.bias = nnx.Param(jnp.array(bias, jnp.float32))
+        return model
 
     def __call__(self, texts: Texts, noise: Noise) -> jax.Array:
         return self.finish(self.embed(texts, noise), texts.packing, noise, start=0)

@@ -1,5 +1,6 @@
 """Filling our modules from a folder's safetensors, with every tensor accounted for."""
 
+import functools
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -26,6 +27,7 @@ class Checkpoint:
     def __init__(self, folder: Path, family: families.Family):
         self.family = family
         self._folder = folder
+        self._encoder_name = functools.partial(_encoder_name, family)
         self._stored: dict[str, tuple[Path, str]] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
         try:
@@ -81,11 +83,19 @@ class Checkpoint:
         """Reads every parameter of `skeleton` that is still abstract."""
         for name, leaf, transposed in _leaves(skeleton, namer):
             if isinstance(leaf.get_value(), jax.ShapeDtypeStruct):
-                path, stored = self._stored[name]
-                with safetensors.safe_open(path, "numpy") as file:
-                    tensor = np.asarray(file.get_tensor(stored), np.float32)
+                tensor = self._read(name)
                 leaf.set_value(jnp.array(tensor.T if transposed else tensor))
         return skeleton
+
+    def pooler(self) -> dict[str, np.ndarray]:
+        """Returns the pooler's tensors by name, if there are any."""
+        module = self.family.stem["pooler"]
+        return {name: self._read(name) for name in self._stored if name.startswith(module)}
+
+    def _read(self, name: str) -> np.ndarray:
+        path, stored = self._stored[name]
+        with safetensors.safe_open(path, "numpy") as file:
+            return np.asarray(file.get_tensor(stored), np.float32)
 
     def _files(self) -> list[Path]:
         index = self._folder / "model.safetensors.index.json"
@@ -98,10 +108,19 @@ class Checkpoint:
         name = stored.removeprefix(self.family.prefix)
         return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
 
-    def _encoder_name(self, path: tuple[Any, ...]) -> str:
-        if path[0] == "blocks":
-            return f"{self.family.blocks}.{path[1]}.{self.family.block[path[2]]}"
-        return self.family.stem[path[0]]
+
+def encoder_tensors(encoder: Transformer, family: families.Family) -> dict[str, np.ndarray]:
+    """Names and lays out an encoder's parameters as a checkpoint of its family does."""
+    return {
+        name: np.asarray(leaf[...]).T if transposed else np.asarray(leaf[...])
+        for name, leaf, transposed in _leaves(encoder, functools.partial(_encoder_name, family))
+    }
+
+
+def _encoder_name(family: families.Family, path: tuple[Any, ...]) -> str:
+    if path[0] == "blocks":
+        return f"{family.blocks}.{path[1]}.{family.block[path[2]]}"
+    return family.stem[path[0]]
 
 
 def _leaves(module: nnx.Module, namer: Namer) -> Iterator[tuple[str, nnx.Variable, bool]]:

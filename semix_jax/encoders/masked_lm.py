@@ -18,11 +18,16 @@ class _Bias(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(size))
 
 
-class _Head(nnx.Module):
+class Head(nnx.Module):
     def __init__(self, spec: Spec, rngs: nnx.Rngs):
+        self.activation = spec.activation
         self.transform = linear(spec, spec.width, spec.width, rngs)
         self.norm = layer_norm(spec, rngs)
         self.output = _Bias(spec.vocabulary)  # Its weights are the word vectors.
+
+    def __call__(self, hidden: jax.Array) -> jax.Array:
+        """Returns what is multiplied with the word vectors."""
+        return self.norm(ACTIVATIONS[self.activation](self.transform(hidden)))
 
 
 def has_head(pretrained: Pretrained) -> bool:
@@ -30,22 +35,23 @@ def has_head(pretrained: Pretrained) -> bool:
     return pretrained.mask_id is not None and all(map(pretrained.checkpoint.has, modules))
 
 
+def load_head(pretrained: Pretrained) -> Head:
+    checkpoint = pretrained.checkpoint
+    skeleton = nnx.eval_shape(lambda: Head(pretrained.spec, nnx.Rngs(0)))
+    return checkpoint.fill(skeleton, lambda path: checkpoint.family.masked_lm[path[0]])
+
+
 class MaskedLanguageModel(nnx.Module):
     def __init__(self, pretrained: Pretrained, rngs: nnx.Rngs):
-        checkpoint = pretrained.checkpoint
         every_token = Readout(("mean",), pooler=False)
-        self.encoder = checkpoint.encoder(
+        self.encoder = pretrained.checkpoint.encoder(
             dataclasses.replace(pretrained.spec, readout=every_token), rngs
         )
-        self.head = checkpoint.fill(
-            nnx.eval_shape(lambda: _Head(pretrained.spec, nnx.Rngs(0))),
-            lambda path: checkpoint.family.masked_lm[path[0]],
-        )
+        self.head = load_head(pretrained)
 
     def __call__(self, texts: Texts, noise: Noise) -> jax.Array:
         """Returns [tokens, vocabulary] logits."""
         encoder, head = self.encoder, self.head
         hidden = encoder.embed(encoder.words(texts.ids), texts, noise)
         hidden = encoder.layers(hidden, texts.packing, noise, 0, encoder.depth)
-        hidden = head.norm(ACTIVATIONS[encoder.spec.activation](head.transform(hidden)))
-        return encoder.word_table.attend(hidden) + head.output.bias[...]
+        return encoder.word_table.attend(head(hidden)) + head.output.bias[...]

@@ -19,6 +19,8 @@ class Pretrained(NamedTuple):
     checkpoint: Checkpoint
     tokenizer: tokenizers.Tokenizer
     mask_id: int | None
+    config: dict[str, Any]  # As transformers reads it, with every default filled in.
+    special_tokens: dict[str, str]
 
     def backbone(self) -> Backbone:
         build = functools.partial(self.checkpoint.encoder, self.spec)
@@ -56,13 +58,15 @@ def load(name: str, max_length: int, matmul_dtype: str = "float32") -> Pretraine
 
     # A tokenizer.json may bring a fixed length of its own.
     tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True  # A user's "[SEP]" or "<mask>" is text.
     tokenizer.enable_truncation(
         min(max_length, settings.max_length or max_length, spec.positions - spec.first_position)
     )
     if settings.lowercase:
         steps = [tokenizers.normalizers.Lowercase(), tokenizer.normalizer]
         tokenizer.normalizer = tokenizers.normalizers.Sequence([step for step in steps if step])
-    return Pretrained(spec, checkpoint, tokenizer, wrapper.mask_token_id)
+    described = config.to_dict(), wrapper.special_tokens_map
+    return Pretrained(spec, checkpoint, tokenizer, wrapper.mask_token_id, *described)
 
 
 def _spec(name: str, config: Any) -> Spec:

@@ -43,6 +43,9 @@ class Readout:
     poolings: tuple[str, ...] = ("cls",)  # Their results are concatenated.
     pooler: bool = True
     normalized: bool = False
+    # Once embedded, this special token trades places with the first. So `cls` reads it, the
+    # last layer computes it alone, and a mixture blends one mask with another.
+    mask_id: int | None = None
 
     @property
     def reads_first_token_only(self) -> bool:

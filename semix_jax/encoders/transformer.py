@@ -139,6 +139,8 @@ class Transformer(Encoder):
         hidden = words + self.position_table(positions)
         if self.segment_table is not None:
             hidden += self.segment_table(texts.segments)
+        if (mask_id := spec.readout.mask_id) is not None:
+            hidden = packing.lead_with(hidden, (texts.ids == mask_id) & (texts.sentences == 0))
         return noise.fold(0).by_token(packing).dropout(self.embedding_norm(hidden), spec.dropout)
 
     def layers(

@@ -77,10 +77,12 @@ class Mixer(abc.ABC):
 
     Attributes:
         shares: its paper's distribution of lambda; None if it sets lambda itself.
+        needs_words: it cannot start from the kept states of frozen layers.
         loss_weights: its paper's weights on the originals and on the mixtures.
     """
 
     shares: ClassVar[Beta | None] = Beta(0.2, folded=True)
+    needs_words: ClassVar[bool] = True
     loss_weights: tuple[float, float] = dataclasses.field(default=(0.5, 0.5), kw_only=True)
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
@@ -96,6 +98,7 @@ class Mixer(abc.ABC):
 class NoMixing(Mixer):
     """Plain training."""
 
+    needs_words = False
     loss_weights: tuple[float, float] = (1.0, 0.0)
 
     def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:

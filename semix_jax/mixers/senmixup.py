@@ -9,6 +9,7 @@ from semix_jax.pairing.base import Beta
 
 class SenMixup(Mixer):
     shares = Beta(1.0, folded=False)
+    needs_words = False
 
     def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
         mixtures, packing = batch.mixtures, batch.texts.packing

@@ -23,6 +23,7 @@ class TMix(Mixer):
     is a traced value, so one executable serves them all and skips the layers below it.
     """
 
+    needs_words = False
     layers: tuple[int, ...]
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:

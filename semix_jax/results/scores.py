@@ -22,6 +22,14 @@ def majority(truth: np.ndarray) -> dict[str, float]:
     return score(truth, np.full_like(truth, np.bincount(truth).argmax()))
 
 
+def calibration_error(truth: np.ndarray, probabilities: np.ndarray, bins: int = 10) -> float:
+    """The mean gap between confidence and accuracy, over bins of equally many rows."""
+    confidence = probabilities.max(axis=1)
+    gaps = confidence - (probabilities.argmax(axis=1) == truth)
+    binned = np.array_split(gaps[np.argsort(confidence, kind="stable")], bins)
+    return float(sum(abs(gap.sum()) for gap in binned) / len(truth))
+
+
 def mean(runs: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     return {name: float(np.mean([run[name] for run in runs])) for name in NAMES}
 

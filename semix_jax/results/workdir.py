@@ -77,6 +77,8 @@ class Workdir:
             # A summary may be rewritten only with all of its runs in it.
             kept = [self.finished.get(seed) for seed in self._seeds]
             lost = [run["seed"] for run in self.results["runs"] if run not in kept]
+        except UsageError:
+            raise
         except (KeyError, TypeError, ValueError) as error:
             raise self._refusal("files that cannot be read as this program's") from error
         if lost:

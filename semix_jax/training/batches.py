@@ -1,16 +1,25 @@
 """From a pairer's choices to the step's inputs."""
 
 import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.data.packing import CapacityPool, Layout
+from semix_jax.data.packing import Capacity, CapacityPool, Layout
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.noise import Noise
-from semix_jax.mixers.base import Batch, Mixer, Mixtures
+from semix_jax.mixers.base import Batch, Drafts, Mixer, Mixtures
 from semix_jax.pairing.base import Pairs
 from semix_jax.seeding import draw_seed
 from semix_jax.training.objective import Inputs
+
+
+class _Plan(NamedTuple):
+    rows: np.ndarray
+    members: np.ndarray  # [2, mixtures] the anchors' and the partners' places in `rows`.
+    drafts: Drafts
+    layouts: tuple[Layout, Layout]  # Of the originals and of the mixtures.
 
 
 @dataclasses.dataclass
@@ -26,16 +35,26 @@ class Batcher:
     _capacities: CapacityPool = dataclasses.field(default_factory=CapacityPool)
 
     def __call__(self, pairs: Pairs) -> Inputs:
+        plan = self._plan(pairs)
+        return self._pack(plan, self._capacities.fit(*plan.layouts))
+
+    def in_one_shape(self, updates: Sequence[Pairs]) -> Iterator[Inputs]:
+        plans = [self._plan(pairs) for pairs in updates]
+        needs = np.max([[layout.needs for layout in plan.layouts] for plan in plans], axis=0)
+        return (self._pack(plan, [Capacity(*row) for row in needs.tolist()]) for plan in plans)
+
+    def _plan(self, pairs: Pairs) -> _Plan:
         # Each text is encoded once, however many mixtures it joins.
         rows, members = np.unique([pairs.anchors, pairs.partners], return_inverse=True)
         drafts = self.mixer.draft(self.corpus, pairs, self.rng)
         layout = Layout([self.corpus.tokens[row] for row in rows], self.shards)
-        mixed_layout = Layout(drafts.tokens, self.shards)
-        capacity, mixed_capacity = self._capacities.fit(layout, mixed_layout)
-        texts, slots = layout.pack(capacity)
-        mixed, mixed_slots = mixed_layout.pack(mixed_capacity)
+        layouts = layout, Layout(drafts.tokens, self.shards)
+        return _Plan(rows, members.reshape(2, -1), drafts, layouts)
 
-        anchors, partners = slots[members.reshape(2, -1)]
+    def _pack(self, plan: _Plan, capacities: Sequence[Capacity]) -> Inputs:
+        rows, members, drafts, layouts = plan
+        (texts, slots), (mixed, mixed_slots) = map(Layout.pack, layouts, capacities)
+        anchors, partners = slots[members]
         mixtures = Mixtures(
             texts=mixed,
             anchors=mixed.in_slots(anchors, mixed_slots),

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from semix_jax.training.batches import Batcher
 from semix_jax.training.inference import infer
 from semix_jax.training.loop import Schedule, train
 from semix_jax.training.monitor import Monitor
-from semix_jax.training.objective import FixedShares, Learner, Objective
+from semix_jax.training.objective import FixedShares, Inputs, Learner, Objective
 from semix_jax.training.step import Metrics
 
 
@@ -30,6 +31,30 @@ class Stage:
     alpha: float = 0.0
     head_l2: float = 0.0
     shares: type[FixedShares] = FixedShares
+    one_shape: bool = False  # For steps so quick that filler costs less than compiling again.
+
+    def run(
+        self,
+        model: Model,
+        corpus: Corpus,
+        evidence: Evidence,
+        seed: int,
+        mesh: Mesh,
+        title: str,
+        **callbacks: Any,
+    ) -> Model:
+        """Donates the model's arrays. The callbacks are those of `loop.train`."""
+        schedule = self.schedule(len(np.unique(corpus.sources)))
+        if not schedule.updates:
+            return model
+        pairs = self.pairer(evidence, self.batch_size, generator(seed, self.name, "pairs"))
+        rng = generator(seed, self.name, "batches")
+        batcher = Batcher(corpus, self.objective.mixer, mesh.size, rng, self.alpha, self.head_l2)
+        batches: Iterator[Inputs] = map(batcher, pairs)
+        if self.one_shape:
+            batches = batcher.in_one_shape(list(itertools.islice(pairs, schedule.updates)))
+        learner = Learner(model, self.shares(len(corpus)))
+        return train(learner, self.objective, batches, schedule, mesh, title, **callbacks).model
 
 
 class MarginLog:
@@ -63,18 +88,10 @@ def fit(
     margins = MarginLog(len(augmented))
 
     def run(stage: Stage, model: Model, corpus: Corpus, **callbacks: Any) -> Model:
-        schedule = stage.schedule(len(originals))
-        if not schedule.updates:
-            return model
         outputs = functools.partial(infer, model, corpus.tokens, mesh, f"seed {seed} pairing")
         evidence = Evidence(corpus.labels, corpus.sources, outputs, margins.means()[: len(corpus)])
-        pairs = stage.pairer(evidence, stage.batch_size, generator(seed, stage.name, "pairs"))
-        rng = generator(seed, stage.name, "batches")
-        batcher = Batcher(corpus, stage.objective.mixer, mesh.size, rng, stage.alpha, stage.head_l2)
-        learner = Learner(model, stage.shares(len(corpus)))
         title = f"seed {seed} {stage.name}"
-        batches = map(batcher, pairs)
-        return train(learner, stage.objective, batches, schedule, mesh, title, **callbacks).model
+        return stage.run(model, corpus, evidence, seed, mesh, title, **callbacks)
 
     first, second = stages
     model = run(first, model, originals, on_metrics=margins.record)

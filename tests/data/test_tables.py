@@ -17,7 +17,7 @@ ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"
 def read(path, content=None, encoding="utf-8", **names):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    rows = tables.read(path, tables.ColumnNames(**names), encoding)
+    rows = tables.read(path, tables.Hints(**names, encoding=encoding)).rows
     return [(*row.text, row.label) for row in rows]
 
 
@@ -140,8 +140,8 @@ def test_refusals_name_the_cause(tmp_path, name, content, message):
 
 
 def test_classes_merge_by_case_but_not_by_numeric_value():
-    assert find_classes(["refund", "Refund", "Refund", "b"]) == ("b", "Refund")
-    assert json.dumps(find_classes([True, 1, 1.0])) == "[1, 1.0, true]"
+    assert find_classes(["refund", "Refund", "Refund", "b"]) == ("Refund", "b")
+    assert json.dumps(find_classes([10, "a", 1, 1.0, True, 2])) == '[1, 1.0, true, 2, 10, "a"]'
 
 
 @pytest.mark.full

@@ -1,72 +1,86 @@
 """Text files whose cells are separated by commas, semicolons or tabs."""
 
+import collections
 import csv
-import io
-import itertools
+import functools
 import re
+from collections.abc import Callable, Iterator
 
-from semix_jax.data.tables.columns import (
-    HEADER_SEARCH_ROWS,
-    ColumnNames,
-    Grid,
-    find_header,
-    header_score,
-    is_blank,
-)
+from semix_jax.data.tables import table
+from semix_jax.data.tables.columns import Cells, Hints, find_header, header_score, is_blank
+from semix_jax.data.tables.table import Grid
 from semix_jax.errors import UsageError
 
+Lines = Callable[[], Iterator[str]]
+"""Reads a text file's lines, each with its end."""
 
-def grid(content: str, names: ColumnNames) -> Grid:
-    csv.field_size_limit(max(len(content), csv.field_size_limit()))
-    separator = max(",;\t", key=lambda separator: _fitness(content, separator, names))
+_LONGEST_CELL = 2**24
+_NO_SEPARATOR = "\0"
+
+
+def grid(lines: Lines, hints: Hints) -> Grid:
+    separator, header = find_separator(lines, hints)
+    if len(header) == 1:  # A spreadsheet quotes only its own separator, which does not show.
+        return functools.partial(_quoted, lines, _NO_SEPARATOR)
     if separator == "\t":
-        return _tabbed(content, names)
-    return _quoted(content, separator)
+        return _tabbed(lines, hints)
+    return functools.partial(_quoted, lines, separator)
 
 
-def _fitness(content: str, separator: str, names: ColumnNames) -> tuple[int, int]:
+def find_separator(lines: Lines, hints: Hints) -> tuple[str, Cells]:
     """Judges a separator by the header that it reveals, since texts are full of commas."""
-    reader = csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
-    top = list(itertools.islice(reader, HEADER_SEARCH_ROWS))
-    header = top[find_header(top, names)]
-    return header_score(header, names), len(header)
+    headers = {
+        separator: table.header_of(functools.partial(_quoted, lines, separator, False), hints)
+        for separator in ",;\t"
+    }
+    return max(headers.items(), key=lambda item: (header_score(item[1], hints), len(item[1])))
 
 
-def _quoted(content: str, separator: str) -> Grid:
-    rows: list[list[str]] = []
-    reader = csv.reader(
-        io.StringIO(content), delimiter=separator, skipinitialspace=separator != "\t", strict=True
-    )
+def _quoted(lines: Lines, separator: str, strict: bool = True) -> Iterator[Cells]:
+    csv.field_size_limit(max(_LONGEST_CELL, csv.field_size_limit()))
+    number = 1
     try:
-        for row in reader:
-            rows.append(row)
+        for cells in csv.reader(
+            lines(), delimiter=separator, skipinitialspace=separator != "\t", strict=strict
+        ):
+            yield cells
+            number += 1
     except csv.Error as error:
-        raise UsageError(
-            f"the quotes in row {len(rows) + 1} do not pair up. Put quotes around the whole "
-            'cell and double those inside it ("").'
-        ) from error
-    return rows
+        if strict:
+            raise UsageError(
+                f"the quotes in row {number} do not pair up. Put quotes around the whole "
+                'cell and double those inside it ("").'
+            ) from error
 
 
-def _tabbed(content: str, names: ColumnNames) -> Grid:
+def _tabbed(lines: Lines, hints: Hints) -> Grid:
     """Spreadsheets quote cells in these files; corpora such as GLUE leave quotes as text."""
-    plain = [line.split("\t") for line in content.split("\n")]
+
+    def plain() -> Iterator[Cells]:
+        return (line.removesuffix("\n").split("\t") for line in lines())
+
+    quoted = functools.partial(_quoted, lines, "\t")
+    # Two stray quotes can pair up by chance and swallow the cells between them.
+    plain_widths = _widths(plain, hints)
     try:
-        quoted = _quoted(content, "\t")
+        quoted_widths = _widths(quoted, hints)
     except UsageError:
         return plain
-    # Two stray quotes can pair up by chance and swallow the cells between them.
-    plain_widths, quoted_widths = _widths(plain, names), _widths(quoted, names)
-    if len(set(plain_widths)) > 1 or plain_widths == quoted_widths:
+    if len(plain_widths) > 1 or plain_widths == quoted_widths:
         return quoted
-    if len(set(quoted_widths)) > 1:
+    if len(quoted_widths) > 1:
         return plain
-    number = next(n for n, row in enumerate(quoted, 1) if re.search("[\t\n]", "".join(row)))
+    number = next(n for n, row in enumerate(quoted(), 1) if re.search("[\t\n]", "".join(row)))
     raise UsageError(
         f"the quote in row {number} may be part of the text, or may open a cell of several "
         "lines. Save the table as CSV, XLSX or JSON Lines."
     )
 
 
-def _widths(rows: Grid, names: ColumnNames) -> list[int]:
-    return [len(row) for row in rows[find_header(rows, names) :] if not all(map(is_blank, row))]
+def _widths(grid: Grid, hints: Hints) -> collections.Counter[int]:
+    header = find_header(table.top_rows(grid), hints)
+    return collections.Counter(
+        len(cells)
+        for index, cells in enumerate(grid())
+        if index >= header and not all(map(is_blank, cells))
+    )

@@ -1,7 +1,9 @@
 """Excel workbooks, read as their cells are shown."""
 
+import contextlib
 import datetime
 import decimal
+import functools
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,48 +13,59 @@ from typing import Any
 import openpyxl
 import openpyxl.utils.escape
 
-from semix_jax.data.tables.columns import ColumnNames, Grid, find_header, header_score
+from semix_jax.data.tables.columns import Hints, find_header, header_score
 from semix_jax.data.tables.rows import Doubtful
+from semix_jax.data.tables.table import EMPTY, Grid, top_rows
 from semix_jax.errors import UsageError, first_line
 
 _NUMBER_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(\.(?P<places>0+))?(?P<percent>%)?")
 
 
-def grid(path: Path, names: ColumnNames) -> Grid:
+def grid(path: Path, hints: Hints) -> Grid:
     """Returns the one visible sheet that holds a table."""
-    try:
-        sheets = {title: rows for title, rows in _visible_sheets(path).items() if rows}
-    except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
+    with _workbooks(path) as (values, _):
+        titles = [sheet.title for sheet in values.worksheets if sheet.sheet_state == "visible"]
+    sheets = {title: functools.partial(_sheet_rows, path, title) for title in titles}
+    tops = {title: top_rows(sheet) for title, sheet in sheets.items()}
+    scores = {
+        title: header_score(top[find_header(top, hints)], hints)
+        for title, top in tops.items()
+        if top
+    }
+    best = [title for title, score in scores.items() if score == max(scores.values())]
+    if not best:
+        raise UsageError(EMPTY)
+    if len(best) > 1 and scores[best[0]] >= 2:
         raise UsageError(
-            f"not a readable workbook ({first_line(error)}). Save it again."
-        ) from error
-    tables = [
-        title
-        for title, rows in sheets.items()
-        if header_score(rows[find_header(rows, names)], names) == 2
-    ]
-    if len(tables) > 1:
-        raise UsageError(
-            f"the sheets {', '.join(map(repr, tables))} each hold a table. "
+            f"the sheets {', '.join(map(repr, best))} each hold a table. "
             "Save the one you mean as a file of its own."
         )
-    return sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+    sheet = sheets[max(best, key=lambda title: len(tops[title]))]
+    width = max(map(len, sheet()))
+    # In a sheet of one column an empty row has no cells, as in a CSV file of it.
+    return lambda: ([*row, *[""] * (width - len(row))] if width > 1 else row for row in sheet())
 
 
-def _visible_sheets(path: Path) -> dict[str, Grid]:
-    sheets: dict[str, Grid] = {}
+@contextlib.contextmanager
+def _workbooks(path: Path) -> Iterator[list[Any]]:
+    """Opens the file twice: for its values, and for the formulas that gave them."""
     # openpyxl warns of styles and extensions that have no bearing on the values.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        values, sources = (
-            openpyxl.load_workbook(file, read_only=True, data_only=computed).worksheets
-            for computed in (True, False)
-        )
-        for sheet, source in zip(values, sources, strict=True):
-            if sheet.sheet_state == "visible":
-                rows = list(map(_shown_row, _rows(sheet), _rows(source)))
-                width = max(map(len, rows), default=0)
-                sheets[sheet.title] = [row and row + [""] * (width - len(row)) for row in rows]
-    return sheets
+    warnings.filterwarnings("ignore", module="openpyxl")
+    with path.open("rb") as file:
+        try:
+            yield [
+                openpyxl.load_workbook(file, read_only=True, data_only=computed)
+                for computed in (True, False)
+            ]
+        except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
+            raise UsageError(
+                f"not a readable workbook ({first_line(error)}). Save it again."
+            ) from error
+
+
+def _sheet_rows(path: Path, title: str) -> Iterator[list[str]]:
+    with _workbooks(path) as (values, sources):
+        yield from map(_shown_row, _rows(values[title]), _rows(sources[title]))
 
 
 def _rows(sheet: Any) -> Iterator[Sequence[Any]]:

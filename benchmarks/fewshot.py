@@ -1,0 +1,131 @@
+"""Accuracy of the presets on fixed few-shot splits.
+
+    python -m benchmarks.fewshot FOLDER [--lines FILE] [--only VARIANT ...] [--tasks TASK ...]
+
+`FOLDER/TASK/` holds `train_0.jsonl` to `train_4.jsonl` and `eval.jsonl`. Each fit adds a line to
+FILE, and is skipped when the command runs again.
+"""
+
+import argparse
+import dataclasses
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import scipy.special
+
+from semix_jax import atomic
+from semix_jax.classifier import fitting
+from semix_jax.classifier.ensemble import Ensemble, Settings
+from semix_jax.classifier.presets import PRESETS, Preset
+from semix_jax.cli import process
+from semix_jax.data import tables
+from semix_jax.data.examples import Examples, Text
+from semix_jax.data.tokens import tokenize
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.upper import UpperLayers
+from semix_jax.results import evaluation
+from semix_jax.training.frozen import keep_states
+from semix_jax.training.inference import infer
+from semix_jax.training.mesh import data_mesh
+
+SINGLES = "sst2 rotten_tomatoes subj amazon_counterfactual trec ag_news sst1 banking77".split()  # noqa: SIM905
+PAIRS = ["rte", "mrpc", "cb"]
+SCORES = ("accuracy", "macro_f1", "ece")
+# Each has its settings, tasks and number of splits.
+VARIANTS = {
+    "accurate": (Settings("accurate"), SINGLES + PAIRS, 3),
+    "fast": (Settings("fast"), SINGLES + PAIRS, 5),
+    "frozen": (Settings("frozen"), SINGLES, 2),
+    "plain": (Settings("fast", method="none"), SINGLES, 2),
+    "tmix": (Settings("fast", method="tmix"), SINGLES, 2),
+}
+
+
+class Scorer:
+    """Gives `Ensemble.probabilities`, but runs frozen layers once for all fits of a task."""
+
+    def __init__(self, texts: list[Text]):
+        self._texts = texts
+        self._kept: dict[Any, Any] = {}
+
+    def __call__(self, ensemble: Ensemble) -> np.ndarray:
+        preset, mesh, logits = PRESETS[ensemble.settings.preset], data_mesh(), 0
+        views = preset.pairs if ensemble.reads_pairs else preset.singles
+        for view, (_, origin, model) in zip(views, ensemble.members, strict=True):
+            start = max(model.encoder.depth - view.layers, 0)
+            if (key := (view.model, view.at_mask, start)) not in self._kept:
+                tokens = tokenize(origin.tokenizer, self._texts)
+                self._kept[key] = keep_states(model.encoder, tokens, start, mesh, None)
+            states, tokens = self._kept[key]
+            top = UpperLayers(model.encoder, start, states)
+            head = model.head.kernel[...], model.head.bias[...]
+            logits += infer(Model.with_head(top, *head), tokens, mesh).logits.astype(float)
+        return scipy.special.softmax(logits, axis=1)
+
+
+def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], path: Path) -> None:
+    rows = tables.read(folder / "eval.jsonl", tables.Hints()).rows
+    scorer = Scorer([row.text for row in rows])
+    for variant, split in wanted:
+        training = tables.read(folder / f"train_{split}.jsonl", tables.Hints()).rows
+        started = time.perf_counter()
+        ensemble = fitting.fit(training, VARIANTS[variant][0])
+        seconds = round(time.perf_counter() - started, 1)
+        truth = Examples.of(rows, ensemble.classes, str(folder)).labels
+        report = evaluation.report(truth, scorer(ensemble), ensemble.classes)
+        line = {"variant": variant, "task": folder.name, "split": split, "fit_seconds": seconds}
+        lines.append(line | {name: round(report[name], 4) for name in SCORES})
+        atomic.write_json_lines(path, lines)
+        print(json.dumps(lines[-1]), flush=True)
+    jax.clear_caches()  # Another task has other shapes.
+
+
+def table(lines: list[dict], columns: dict[str, tuple[str, int]], tasks: list[str]) -> str:
+    """Each column is a variant's accuracy and macro-F1, over its first splits."""
+    cells = np.full((len(tasks), len(columns), 2), np.nan)
+    for row, task in enumerate(tasks):
+        for column, (variant, splits) in enumerate(columns.values()):
+            own = [line for line in lines if (line["variant"], line["task"]) == (variant, task)]
+            found = [[line[name] for name in SCORES[:2]] for line in own if line["split"] < splits]
+            if len(found) == splits:
+                cells[row, column] = 100 * np.mean(found, axis=0)
+    rows = [["Task", *columns], ["---", *["--:"] * len(columns)]]
+    for task, scores in zip([*tasks, "**Mean**"], [*cells, cells.mean(axis=0)], strict=True):
+        rows.append([task, *(f"{accuracy:.1f} ({f1:.1f})" for accuracy, f1 in scores)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--lines", type=Path, default=Path("runs/fewshot.jsonl"))
+    parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--tasks", nargs="+", choices=SINGLES + PAIRS, default=SINGLES + PAIRS)
+    arguments = parser.parse_args()
+    process.prepare()
+    PRESETS["frozen"] = Preset((dataclasses.replace(PRESETS["fast"].singles[0], updates=0),))
+
+    path = arguments.lines
+    lines = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
+    done = {(line["variant"], line["task"], line["split"]) for line in lines}
+    for task in arguments.tasks:
+        wanted = [
+            (variant, split)
+            for variant, (_, tasks, splits) in VARIANTS.items()
+            for split in range(splits)
+            if variant in arguments.only and task in tasks and (variant, task, split) not in done
+        ]
+        run_task(arguments.folder / task, wanted, lines, path)
+
+    presets = {name: (name, VARIANTS[name][2]) for name in ("accurate", "fast")}
+    ablation = {name: (name, 2) for name in ("frozen", "plain", "tmix")} | {"tmix+se": ("fast", 2)}
+    for columns, tasks in ((presets, SINGLES + PAIRS), (presets, SINGLES), (ablation, SINGLES)):
+        print(table(lines, columns, tasks))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The practitioner's door: presets, fitting, the model folder and the estimator."""

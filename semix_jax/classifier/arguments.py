@@ -1,0 +1,50 @@
+"""Texts and labels as Python programs hold them, checked as a file's cells are."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from semix_jax.data.examples import Row, Text
+from semix_jax.data.tables.rows import labelled_row, text_of
+from semix_jax.errors import UsageError
+
+
+def as_texts(texts: Any) -> list[Text]:
+    return [text_of(sides, number) for number, sides in enumerate(_sides(texts), 1)]
+
+
+def as_rows(texts: Any, labels: Any) -> list[Row]:
+    texts, labels = _sides(texts), _items(labels, "labels")
+    if len(texts) != len(labels):
+        raise UsageError(
+            f"There are {len(texts)} texts and {len(labels)} labels. Give one label a text."
+        )
+    return [labelled_row(n, *row) for n, row in enumerate(zip(texts, labels, strict=True), 1)]
+
+
+def _sides(texts: Any) -> list[list[Any]]:
+    rows = [item if isinstance(item, list) else [item] for item in _items(texts, "texts")]
+    for number, sides in enumerate(rows, 1):
+        if len(sides) not in (1, 2) or len(sides) != len(rows[0]):
+            raise UsageError(
+                f"Row {number} holds {len(sides)} text(s). Give all single strings, or all pairs."
+            )
+    return rows
+
+
+def _items(values: Any, role: str) -> list[Any]:
+    """Refuses what would iterate as something else: characters, keys, or in no order."""
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise UsageError(
+            f"The {role} are one {type(values).__name__}. Give a list, such as ['a', 'b']."
+        )
+    if hasattr(values, "isna"):  # pandas, whose frames iterate as their headers.
+        values = values.astype(object).where(values.notna(), None).to_numpy()
+    return list(map(_plain, values))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | np.ndarray) and np.iterable(value):
+        return list(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -1,0 +1,70 @@
+"""A fitted classifier: models whose logits add up."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy.special
+
+from semix_jax.data import tokens
+from semix_jax.data.examples import Label, Text
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.export import Origin
+from semix_jax.errors import UsageError
+from semix_jax.training.inference import infer
+from semix_jax.training.mesh import data_mesh
+
+_log = logging.getLogger(__name__)
+
+
+class Member(NamedTuple):
+    base_model: str
+    origin: Origin
+    model: Model
+
+
+class Settings(NamedTuple):
+    """What `fit` was asked for."""
+
+    preset: str
+    seed: int = 0
+    encoder: str | None = None
+    method: str | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Ensemble:
+    settings: Settings
+    classes: tuple[Label, ...]
+    reads_pairs: bool
+    members: tuple[Member, ...]
+
+    def probabilities(self, texts: Sequence[Text], title: str | None = None) -> np.ndarray:
+        """Returns [texts, classes] probabilities. A title shows progress bars."""
+        for size in {len(text) for text in texts}:
+            self.check_size(size)
+        logits = np.zeros((len(texts), len(self.classes)))
+        for member in self.members:
+            encoded = tokens.tokenize(member.origin.tokenizer, texts)
+            logits += infer(member.model, encoded, data_mesh(), title).logits
+        return scipy.special.softmax(logits, axis=1)
+
+    def check_size(self, sentences: int) -> None:
+        if sentences != 1 + self.reads_pairs:
+            kinds = ("single texts", "pairs of texts")
+            raise UsageError(
+                f"The model was fitted on {kinds[self.reads_pairs]}, and these are "
+                f"{kinds[not self.reads_pairs]}. Give {kinds[self.reads_pairs]}."
+            )
+
+    def count_cut(self, texts: Sequence[Text]) -> int:
+        """Counts the texts that some member reads only in part."""
+        cut = [tokens.are_cut(member.origin.tokenizer, texts) for member in self.members]
+        return int(np.any(cut, axis=0).sum())
+
+    def warn_of_cut(self, count: int) -> None:
+        if count:
+            most = min(member.origin.max_length for member in self.members)
+            _log.warning("Warning: %d text(s) were truncated to %d tokens.", count, most)

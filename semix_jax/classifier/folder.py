@@ -1,0 +1,74 @@
+"""The model folder. `docs/classifier.md` describes its format."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from semix_jax import __version__, atomic
+from semix_jax.classifier import card
+from semix_jax.classifier.destination import CARD, HEADS, MANIFEST, check_destination
+from semix_jax.classifier.ensemble import Ensemble, Member, Settings
+from semix_jax.encoders import export
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.readout import Readout
+from semix_jax.errors import UsageError, first_line
+
+FORMAT_VERSION = 1
+
+
+def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
+    check_destination(path, overwrite)
+    manifest: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "semix_jax_version": __version__,
+        "settings": ensemble.settings._asdict(),
+        "classes": ensemble.classes,
+        "pairs": ensemble.reads_pairs,
+        "encoders": {},
+    }
+    heads = {}
+    with atomic.folder(path) as folder:
+        for index, (base_model, origin, model) in enumerate(ensemble.members):
+            name = f"encoder_{index}"
+            export.save(model.encoder, origin, folder / name)
+            readout = dataclasses.asdict(model.encoder.spec.readout)
+            manifest["encoders"][name] = {"base_model": base_model, "readout": readout}
+            heads[f"{name}.weight"] = model.head.kernel[...].T
+            heads[f"{name}.bias"] = model.head.bias[...]
+        export.write_tensors(heads, folder / HEADS)
+        atomic.write_json(folder / MANIFEST, manifest)
+        atomic.write_text(folder / CARD, [card.render(ensemble)])
+
+
+def load(path: Path) -> Ensemble:
+    if not (path / MANIFEST).is_file():
+        raise UsageError(f"{path} is not a model folder. Give the folder that `semix fit` wrote.")
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"{path} is from a later release. Upgrade semix-jax.")
+        classes = tuple(manifest["classes"])
+        heads = safetensors.numpy.load_file(path / HEADS)
+        members = tuple(
+            _member(path / name, entry, heads, len(classes))
+            for name, entry in manifest["encoders"].items()
+        )
+        return Ensemble(Settings(**manifest["settings"]), classes, manifest["pairs"], members)
+    except UsageError:
+        raise
+    except Exception as error:  # tokenizers raises bare Exceptions.
+        raise UsageError(
+            f"The model in {path} is damaged ({first_line(error)}). Copy the whole folder again."
+        ) from error
+
+
+def _member(folder: Path, entry: dict[str, Any], heads: dict[str, Any], classes: int) -> Member:
+    readout = entry["readout"] | {"poolings": tuple(entry["readout"]["poolings"])}
+    encoder, origin = export.load(folder, Readout(**readout))
+    kernel, bias = heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"]
+    if (kernel.shape, bias.shape) != ((encoder.width, classes), (classes,)):
+        raise ValueError(f"{HEADS} does not match the classes")
+    return Member(entry["base_model"], origin, Model.with_head(encoder, kernel, bias))

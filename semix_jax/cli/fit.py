@@ -1,0 +1,27 @@
+"""`semix fit`."""
+
+import argparse
+import logging
+
+from semix_jax.classifier.destination import check_destination
+from semix_jax.cli import process, reading
+from semix_jax.data import tables
+
+_log = logging.getLogger(__name__)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    headers, rows = tables.read(arguments.file, reading.hints(arguments))
+    check_destination(arguments.out, arguments.overwrite)
+    process.prepare()
+    from semix_jax.classifier import ensemble, fitting, folder  # They start JAX.
+
+    settings = ensemble.Settings(
+        arguments.preset, arguments.seed, arguments.encoder, arguments.method
+    )
+    fitted = fitting.fit(rows, settings)
+    folder.save(fitted, arguments.out, arguments.overwrite)
+    _log.info(
+        "Learnt %d classes from %d rows of the columns %s. The model is in %s.",
+        *(len(fitted.classes), len(rows), ", ".join(map(repr, headers)), arguments.out),
+    )

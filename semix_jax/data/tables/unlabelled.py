@@ -1,0 +1,92 @@
+"""Texts to classify: any table, or plain lines, from a file or a pipe."""
+
+import contextlib
+import functools
+import itertools
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from semix_jax.data.examples import Text
+from semix_jax.data.tables import delimited, reader, rows
+from semix_jax.data.tables.columns import Cells, Hints, header_score, text_columns
+from semix_jax.data.tables.table import Table
+from semix_jax.errors import UsageError
+from semix_jax.paths import user_path
+
+ROWS_AT_ONCE = 4096  # Enough to sort into batches of like length.
+_TABLE_SUFFIX = re.compile(r"\.([ct]sv|jsonl?|ndjson|parquet|xls[xm]?|ods|numbers)", re.IGNORECASE)
+# Neither "[urgent] call me" nor "{name}, hello" does.
+_OPENS_JSON = re.compile(r'\[$|(\[\s*)?\{\s*($|"[^"]*"\s*:)')
+
+
+class Unlabelled(NamedTuple):
+    table: Table
+    columns: list[int]  # Those of the text.
+    size: int
+
+    def chunks(self) -> Iterator[tuple[list[Text], list[Cells]]]:
+        """Yields the texts of some rows at a time, with all the cells of those rows."""
+        remaining = self.table.rows()
+        while chunk := list(itertools.islice(remaining, ROWS_AT_ONCE)):
+            texts = [rows.text_of([cells[i] for i in self.columns], n) for n, cells in chunk]
+            yield texts, [cells for _, cells in chunk]
+
+
+@contextlib.contextmanager
+def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
+    """Reads the file through once, so that a fault in it shows before any long work.
+
+    The name `-` is standard input.
+    """
+    with _rereadable(name) as path:
+        with reader.naming("standard input" if name == "-" else name):
+            table = _open(path, hints, pairs)
+            source = Unlabelled(table, text_columns(table.header, hints), 0)
+            source = source._replace(size=sum(len(texts) for texts, _ in source.chunks()))
+        yield source
+
+
+@contextlib.contextmanager
+def _rereadable(name: str) -> Iterator[Path]:
+    path = user_path(name)
+    if name != "-" and path.is_file():
+        yield path
+        return
+    if name != "-" and (path.is_dir() or not path.exists()):
+        raise UsageError(f"{name}: no such file. Check the path.")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "piped"
+        with sys.stdin.buffer if name == "-" else path.open("rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        yield copy
+
+
+def _open(path: Path, hints: Hints, pairs: bool) -> Table:
+    if _TABLE_SUFFIX.fullmatch(path.suffix):
+        return reader.open_table(path, hints, path.suffix)
+    opening = reader.opening_line(path, hints)
+    if _OPENS_JSON.match(opening):
+        return reader.open_table(path, hints, ".json")
+    # Plain lines may hold a known name anywhere, so it counts only on the first.
+    _, first = delimited.find_separator(lambda: iter([opening]), hints)
+    _, header = delimited.find_separator(functools.partial(reader.lines, path, hints), hints)
+    if hints.text or header_score(first, hints) >= 2 or header_score(header, hints) == 3:
+        return reader.open_table(path, hints, ".csv")
+    return Table(["text", "text_pair"][: 1 + pairs], functools.partial(_lines, path, hints, pairs))
+
+
+def _lines(path: Path, hints: Hints, pairs: bool) -> Iterator[tuple[int, Cells]]:
+    for number, line in enumerate(reader.lines(path, hints), 1):
+        line = line.removesuffix("\n")
+        cells = (line if line.strip() else "\t").split("\t") if pairs else [line]
+        if len(cells) != 1 + pairs:
+            raise UsageError(
+                f"line {number} is not two texts with a tab between them, and the model reads "
+                "pairs. Add the tab, or give a table with a header."
+            )
+        yield number, cells

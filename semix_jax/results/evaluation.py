@@ -1,0 +1,70 @@
+"""A classifier's scores on labelled rows, in all and by class."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from semix_jax.data.examples import Label, label_name
+from semix_jax.results import scores
+
+_WIDEST_MATRIX = 12  # Classes; with more, the commonest mistakes are listed instead.
+
+
+def report(
+    truth: np.ndarray, probabilities: np.ndarray, classes: Sequence[Label]
+) -> dict[str, Any]:
+    predicted = probabilities.argmax(axis=1)
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (truth, predicted), 1)
+    totals = zip(confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1), strict=True)
+    return {
+        "rows": len(truth),
+        **scores.score(truth, predicted),
+        "ece": scores.calibration_error(truth, probabilities),
+        "majority": scores.majority(truth)["accuracy"],
+        "classes": list(classes),
+        "by_class": {
+            label_name(label): {
+                "precision": hits / max(given, 1),
+                "recall": hits / max(support, 1),
+                "f1": 2 * hits / max(given + support, 1),
+                "support": int(support),
+            }
+            for label, (hits, given, support) in zip(classes, totals, strict=True)
+        },
+        "confusion_matrix": confusion.tolist(),
+    }
+
+
+def render(scored: Mapping[str, Any]) -> str:
+    titles = {
+        "accuracy": "accuracy",
+        "macro_f1": "macro-F1",
+        "majority": "majority class",
+        "ece": "calibration error",
+    }
+    lines = [f"{scored['rows']:,} rows; scores in per cent", ""]
+    lines += [f"{title:<18}{100 * scored[key]:5.1f}" for key, title in titles.items()]
+    lines += ["", "precision  recall     F1    rows  class"]
+    for name, of in scored["by_class"].items():
+        precision, recall, f1 = (100 * of[key] for key in ("precision", "recall", "f1"))
+        lines.append(f"{precision:9.1f}{recall:8.1f}{f1:7.1f}{of['support']:8,}  {name}")
+    names, confusion = list(scored["by_class"]), np.array(scored["confusion_matrix"])
+    layout = _matrix if len(names) <= _WIDEST_MATRIX else _commonest_mistakes
+    return "\n".join([*lines, "", *layout(confusion, names)])
+
+
+def _matrix(confusion: np.ndarray, names: Sequence[str]) -> list[str]:
+    width = len(str(confusion.max())) + 3
+    rows = [range(1, len(names) + 1), *confusion]
+    sides = ["", *(f"  {number} {name}" for number, name in enumerate(names, 1))]
+    cells = ("".join(f"{cell:{width}}" for cell in row) for row in rows)
+    return ["Rows are true classes and columns predicted ones.", *map(str.__add__, cells, sides)]
+
+
+def _commonest_mistakes(confusion: np.ndarray, names: Sequence[str]) -> list[str]:
+    cells = [(true, given) for true, given in np.argwhere(confusion) if true != given]
+    worst = sorted(cells, key=lambda cell: -confusion[cell])[:10]
+    listed = (f"{confusion[i, j]:8,}  {names[i]} taken for {names[j]}" for i, j in worst)
+    return ["The commonest mistakes (--json has the whole confusion matrix):", *listed]

@@ -1,0 +1,150 @@
+import json
+
+import datasets
+import numpy as np
+import pandas
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from semix_jax import Classifier
+from semix_jax.classifier import arguments
+from tests.support import tiny
+
+pytestmark = pytest.mark.usefixtures("one_device")
+# Each class has its own words, so that even a random encoder can learn it.
+TOPICS = {"billing": "invoice charged card", "delivery": "parcel courier tracking"}
+TEXTS = [f"{words} {end}" for words in TOPICS.values() for end in ("my", "is", "it", "the")]
+LABELS = [name for name in TOPICS for _ in range(4)]
+NEW = ["charged card invoice", "courier parcel tracking"]
+
+
+@pytest.fixture(scope="module")
+def fitted(tiny_bert, one_device):
+    return Classifier(encoder=tiny_bert).fit(TEXTS, LABELS)
+
+
+def test_it_learns_by_fine_tuning_both_views(fitted, tiny_bert):
+    assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
+    start = tiny.model(tiny.backbone(tiny_bert)).encoder
+    pooled, cloze = (member.model.encoder for member in fitted._ensemble.members)
+    assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
+    for encoder in (pooled, cloze):
+        assert np.any(encoder.blocks[-1].up.kernel[...] != start.blocks[-1].up.kernel[...])
+        assert np.all(encoder.word_table.embedding[...] == start.word_table.embedding[...])
+
+
+def test_a_seed_fixes_the_model_and_repeated_rows_change_nothing(fitted):
+    again = clone(fitted).fit(TEXTS * 2, LABELS * 2).predict_proba(NEW)
+    np.testing.assert_array_equal(again, fitted.predict_proba(NEW))
+    other = clone(fitted).set_params(seed=np.int64(1)).fit(TEXTS, LABELS)
+    assert np.any(other.predict_proba(NEW) != again)
+
+
+def test_a_text_does_not_feel_its_batch(fitted):
+    texts = ["", *NEW, *tiny.SENTENCES]
+    together = fitted.predict_proba(texts)
+    np.testing.assert_allclose(together.sum(1), 1)
+    for row in range(4):
+        np.testing.assert_allclose(fitted.predict_proba([texts[row]])[0], together[row], atol=1e-5)
+    assert fitted.predict_proba([]).shape == (0, 2)
+
+
+@pytest.mark.parametrize("classes", [["007", "NA"], [2, 10], [False, True], [1, "a"]])
+def test_labels_come_back_as_given_also_after_saving(classes, tiny_bert, tmp_path):
+    model = Classifier("fast", encoder=tiny_bert).fit(TEXTS, [c for c in classes for _ in "1234"])
+    model.save(tmp_path / "model")
+    for each in (model, Classifier.load(tmp_path / "model")):
+        assert json.dumps(each.predict(NEW).tolist()) == json.dumps(classes)
+
+
+def test_scikit_learn_can_drive_it(tiny_bert):
+    pipeline = make_pipeline(FunctionTransformer(np.char.lower), Classifier("fast", encoder=tiny_bert))
+    for scoring in ("accuracy", "roc_auc"):
+        scores = cross_val_score(pipeline, TEXTS, LABELS, cv=2, scoring=scoring, error_score="raise")
+        assert scores.tolist() == [1, 1]
+    with pytest.raises(NotFittedError):
+        Classifier().predict(NEW)
+
+
+def test_untidy_rows_are_learnt_and_counted(tiny_bert, caplog):
+    texts = [f"invoice charged card {word}" for word in tiny.VOCABULARY[20:70]]
+    texts += [*TEXTS[4:], texts[0], "password " * 100]
+    labels = ["billing"] * 50 + ["delivery"] * 4 + ["Delivery ", "account"]
+    model = Classifier("fast", encoder=tiny_bert).fit(texts, labels)
+    for finding in ("1 text(s) have conflicting labels, in rows 1, 55", "1 text(s) were truncated"):
+        assert finding in caplog.text
+    assert model.predict([*NEW, "password password"]).tolist() == [*TOPICS, "account"]
+
+
+@pytest.mark.full
+def test_150_classes_of_one_example(tiny_bert):
+    words = [word for word in tiny.VOCABULARY if word.isalpha()][:150]
+    model = Classifier("fast", encoder=tiny_bert).fit(words, range(150))
+    assert model.score(words, range(150)) > 0.95
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("method", ["none", "eda", "ssmix+aum", "embedmix+dmix", "treemix+se"])
+def test_other_methods(method, fitted):
+    model = clone(fitted).set_params(method=method).fit(TEXTS, LABELS)
+    assert model.predict(NEW).tolist() == list(TOPICS)
+    assert np.any(model.predict_proba(NEW) != fitted.predict_proba(NEW))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        list,
+        iter,
+        np.array,
+        lambda values: list(np.array(values)),
+        lambda values: pandas.Series(values, index=[9, 3]).convert_dtypes(),
+        lambda values: pandas.Series(values, dtype="category"),
+        lambda values: datasets.Dataset.from_dict({"a": values})["a"],
+    ],
+)
+def test_kinds_of_column(column):
+    rows = arguments.as_rows(column([" a", "b"]), column([7, 8]))
+    assert json.dumps(rows) == '[[1, ["a"], 7], [2, ["b"], 8]]'
+
+
+def test_pairs_frames_and_missing_texts():
+    pairs = [("a", "b"), ("c", "d")]
+    for given in (pairs, np.array(pairs), pandas.DataFrame(pairs, columns=["x", "y"])):
+        assert arguments.as_texts(given) == pairs
+    gaps = pandas.DataFrame({"text": pandas.array(["a", None], "string")})
+    assert arguments.as_texts(gaps) == arguments.as_texts(["a", np.nan]) == [("a",), ("",)]
+
+
+@pytest.mark.parametrize(
+    ("options", "texts", "labels", "message"),
+    [
+        ({}, "ab", [0, 1], "one str"),
+        ({}, {"a": 0, "b": 1}, [0, 1], "one dict"),
+        ({}, ["a", "b"], [0], "2 texts and 1 labels"),
+        ({}, [], [], "0 rows"),
+        ({}, ["a", ("b", "c")], [0, 1], "Row 2 holds 2"),
+        ({}, ["a", "b"], ["x", "X"], "only one class"),
+        ({}, ["a", "b"], [["x", "y"], ["x"]], "label in row 1 is a list"),
+        ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),
+        ({}, ["a"] * 1001, range(1001), "limit is 1,000"),
+        ({"preset": "fats"}, TEXTS, LABELS, "Did you mean fast"),
+        ({"method": "tmux"}, TEXTS, LABELS, "Did you mean tmix"),
+        ({"encoder": "cnn"}, TEXTS, LABELS, "for experiments"),
+        ({"seed": -1}, TEXTS, LABELS, "seed"),
+    ],
+)
+def test_refusals(options, texts, labels, message):
+    with pytest.raises(ValueError, match=message):
+        Classifier(**options).fit(texts, labels)
+
+
+def test_texts_must_be_of_the_fitted_kind(fitted):
+    with pytest.raises(ValueError, match="one str"):
+        fitted.predict("late")
+    with pytest.raises(ValueError, match="fitted on single texts"):
+        fitted.predict([("a", "b")])

@@ -1,0 +1,105 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from semix_jax import Classifier
+from semix_jax.classifier import card
+from tests.support import tiny
+
+pytestmark = pytest.mark.usefixtures("one_device")
+TEXTS, LABELS = tiny.SENTENCES[:6], ["a`\n# <b>", "c"] * 3
+NEW = ["", " Où est <mask> [SEP] <pad>? ", " ".join(tiny.SENTENCES), *tiny.SENTENCES[6:8]]
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory, one_device):
+    source = tiny.write_bert(tmp_path_factory.mktemp("source"))
+    model = Classifier(seed=3, encoder=source).fit(TEXTS, LABELS)
+    shutil.rmtree(source)
+    return model
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
+    fitted.save(tmp_path / "new/first")
+    moved = (tmp_path / "new/first").rename(tmp_path / "moved")
+    loaded = Classifier.load(moved)
+    np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
+    assert loaded.get_params() == fitted.get_params()
+    assert {Path(name).suffix for name in contents(moved)} == {".json", ".safetensors", ".md"}
+    assert '- `"a\\u0060\\n# \\u003cb>"`' in (moved / "README.md").read_text()
+    loaded.save(tmp_path / "again")
+    assert contents(tmp_path / "again") == contents(moved)
+
+
+def test_a_folder_of_format_1_gives_what_it_gave():
+    folder = Path(__file__).with_name("format_1")
+    expected = json.loads(folder.with_suffix(".json").read_bytes())
+    found = Classifier.load(folder).predict_proba(list(expected))
+    np.testing.assert_allclose(found, list(expected.values()), atol=1e-5)
+
+
+def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monkeypatch):
+    fitted.save(folder := tmp_path / "model")
+    (folder / "README.md").write_text("first")
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match="holds a model already"):
+        fitted.save(folder)
+    with pytest.raises(ValueError, match="holds model, which is not part"):
+        fitted.save(tmp_path, overwrite=True)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(card, "render", lambda ensemble: 1 / 0)
+        fitted.save(folder, overwrite=True)
+    assert contents(tmp_path) == before
+    fitted.save(folder, overwrite=True)
+    assert contents(tmp_path).keys() == before.keys()
+    assert contents(tmp_path) != before
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("classifier.json", lambda b: b.replace(b'version": 1', b'version": 2'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
+        ("heads.safetensors", lambda b: b[:-8], "damaged"),
+        ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),
+        ("encoder_0/model.safetensors", lambda b: b[:-8], "Cannot read the weights"),
+    ],
+)
+def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
+    fitted.save(tmp_path)
+    (tmp_path / name).write_bytes(edit((tmp_path / name).read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        Classifier.load(tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("preset", "encoder", "pairs"),
+    [
+        ("accurate", None, False),
+        ("accurate", "tiny", True),
+        ("paper", "tiny", True),
+        ("fast", None, True),
+        ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", False),
+    ],
+)
+def test_pytorch_runs_the_cards_snippet_to_the_same_end(preset, encoder, pairs, tiny_bert, tmp_path):
+    pytest.importorskip("torch")
+    texts, new = (list(zip(t, t[::-1], strict=True)) if pairs else t for t in (TEXTS, NEW))
+    model = Classifier(preset, encoder=tiny_bert if encoder == "tiny" else encoder)
+    model.fit(texts, LABELS).save(tmp_path)
+    snippet = re.search("```python\n(.*?)```", (tmp_path / "README.md").read_text(), re.DOTALL)[1]
+    exec(snippet, scope := {})
+    theirs = [scope["probabilities"](tmp_path, *(text if pairs else [text])) for text in new]
+    ours = Classifier.load(tmp_path).predict_proba(new)
+    np.testing.assert_allclose(ours, np.stack(theirs), atol=1e-4, rtol=0)
+    np.testing.assert_allclose(model.predict_proba(new[-1:])[0], ours[-1], atol=1e-5, rtol=0)
+    assert np.ptp(ours[:, 0]) > 1e-3

@@ -1,0 +1,54 @@
+import numpy as np
+from flax import nnx
+
+from semix_jax.classifier import names
+from semix_jax.data.tokens import are_cut, tokenize
+from semix_jax.encoders import masked_lm, pretrained, readers
+from semix_jax.encoders.noise import SILENCE
+from tests.support import tiny
+
+
+def spelt(loaded, *text):
+    (tokens,) = tokenize(loaded.tokenizer, [text])
+    return " ".join(map(loaded.tokenizer.id_to_token, tokens["id"]))
+
+
+def test_the_template_outlasts_truncation_and_a_users_mask_is_text(tiny_bert):
+    loaded = readers.cloze(pretrained.load(tiny_bert, 8))
+    assert spelt(loaded, "my order is late") == "[CLS] my order it was [MASK] . [SEP]"
+    assert spelt(loaded, "my order", "late") == "[CLS] my order ? [MASK] , late [SEP]"
+    assert spelt(loaded, "[MASK]").count("[MASK]") == 1
+    assert are_cut(loaded.tokenizer, [("my order",), ("my order is",)]) == [False, True]
+
+
+def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert):
+    plain = pretrained.load(tiny_bert, 64)
+    loaded = readers.cloze(plain)
+    tokens = tiny.corpus(loaded.tokenizer, rows=5, pairs=True).tokens
+    texts, slots = tiny.pack(tokens, shards=2)
+    model = tiny.model(loaded.backbone())
+    states = model.vectors(model.embed(texts, SILENCE), texts.packing, SILENCE, 0)[slots]
+
+    whole = masked_lm.MaskedLanguageModel(plain, nnx.Rngs(0))
+    masks = texts.packing.starts[slots] + [list(t["id"]).index(loaded.mask_id) for t in tokens]
+    table = whole.encoder.word_table.embedding[...]
+
+    def logits(states):
+        return whole.head(states) @ table.T + whole.head.output.bias[...]
+
+    np.testing.assert_allclose(logits(states), whole(texts, SILENCE)[masks], atol=1e-4)
+    words = names.word_vectors(loaded, table, ["order", "late"])
+    step = 1e-2 * np.eye(tiny.WIDTH)
+    rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2
+    expected = rises[:, [tiny.VOCABULARY.index(word) for word in ("order", "late")]].T
+    found = names.slopes_at_mask(loaded, words, np.asarray(states[:1]))
+    np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+def test_a_model_is_read_where_it_was_trained(tiny_bert, tmp_path):
+    judge = tiny.write_bert(tmp_path, architectures=["BertForSequenceClassification"])
+    for name, pooling in ((tiny_bert, "mean"), (judge, "cls")):
+        readout = readers.pooled(pretrained.load(name, 64), name, pairs=False).spec.readout
+        assert (readout.poolings, readout.pooler) == ((pooling,), False)
+    prefixed = readers.pooled(pretrained.load(judge, 64), "intfloat/e5-base", pairs=False)
+    assert len(spelt(prefixed, "late").split()) == 5

@@ -1,0 +1,34 @@
+import dataclasses
+
+import jax
+import numpy as np
+from flax import nnx
+
+from semix_jax.encoders import pretrained
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.upper import UpperLayers
+from semix_jax.training.frozen import keep_states
+from semix_jax.training.mesh import data_mesh
+from tests.support import tiny
+
+
+def test_kept_states_give_the_outputs_and_gradients_of_the_whole_encoder(tiny_bert):
+    loaded = pretrained.load(tiny_bert, 64)
+    whole = Transformer(dataclasses.replace(loaded.spec, relative_buckets=8), nnx.Rngs(0))
+    tokens = tiny.corpus(loaded.tokenizer).tokens
+    states, kept = keep_states(whole, tokens, 1, data_mesh(), None)
+    top = UpperLayers(whole, 1, jax.device_get(states))
+    kernel = np.random.default_rng(0).normal(size=(tiny.WIDTH, 3))
+
+    def measure(encoder, tokens):
+        texts, slots = tiny.pack(tokens)
+        model = Model.with_head(encoder, kernel, kernel[0])
+        return jax.jit(nnx.value_and_grad(lambda m: (m(texts, SILENCE)[slots] ** 2).sum()))(model)
+
+    (loss, gradients), (full_loss, full) = measure(top, kept), measure(whole, tokens)
+    np.testing.assert_allclose(loss, full_loss, rtol=1e-5)
+    assert set(gradients["encoder"]) == {"blocks", "pooler"}
+    pairs = (gradients["encoder"]["blocks"][0], full["encoder"]["blocks"][1])
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), *pairs)
