@@ -1,6 +1,6 @@
 """Texts and labels as Python programs hold them, checked as a file's cells are."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -35,13 +35,16 @@ def _sides(texts: Any) -> list[list[Any]]:
 
 def _items(values: Any, role: str) -> list[Any]:
     """Refuses what would iterate as something else: characters, keys, or in no order."""
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping | Set) or not np.iterable(values):
         raise UsageError(
             f"The {role} are one {type(values).__name__}. Give a list, such as ['a', 'b']."
         )
-    if hasattr(values, "isna"):  # pandas, whose frames iterate as their headers.
-        values = values.astype(object).where(values.notna(), None).to_numpy()
-    return list(map(_plain, values))
+    return list(map(_plain, _from_pandas(values) if hasattr(values, "isna") else values))
+
+
+def _from_pandas(values: Any) -> np.ndarray:
+    """A frame would iterate as its headers, and pandas has its own missing values."""
+    return values.astype(object).where(values.notna(), None).to_numpy()
 
 
 def _plain(value: Any) -> Any:

@@ -66,5 +66,5 @@ class Ensemble:
 
     def warn_of_cut(self, count: int) -> None:
         if count:
-            most = min(member.origin.max_length for member in self.members)
+            most = min(tokens.max_length(member.origin.tokenizer) for member in self.members)
             _log.warning("Warning: %d text(s) were truncated to %d tokens.", count, most)

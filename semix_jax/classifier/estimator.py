@@ -48,9 +48,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(self, texts: Any, labels: Any) -> Self:
         """Learns from labels that are strings, numbers or booleans."""
         seed = self.seed.item() if isinstance(self.seed, np.generic) else self.seed
-        settings = Settings(
-            self.preset, seed, self.encoder and os.fspath(self.encoder), self.method
-        )
+        encoder = os.fspath(self.encoder) if self.encoder else None
+        settings = Settings(self.preset, seed, encoder, self.method)
         return self._adopt(fitting.fit(arguments.as_rows(texts, labels), settings))
 
     def predict(self, texts: Any) -> np.ndarray:

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
@@ -112,7 +113,7 @@ def _tune_views(
         plans.append((view, loaded, recipe.around(top, tuning, task, [task.train], mesh)))
 
     tuned = [tune(*plan, task, settings.seed, mesh) for plan in plans]
-    factor = sharpness(sum(each.held_out for each in tuned), task.train.labels)
+    factor = sharpness(np.sum([each.held_out for each in tuned], axis=0), task.train.labels)
     return [
         Member(view.model, Origin.of(loaded), Model.with_head(encoder, *head.times(factor)))
         for (view, loaded, _), (encoder, head, _) in zip(plans, tuned, strict=True)

@@ -14,6 +14,7 @@ from semix_jax.classifier.ensemble import Ensemble, Member, Settings
 from semix_jax.encoders import export
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.transformer import Transformer
 from semix_jax.errors import UsageError, first_line
 
 FORMAT_VERSION = 1
@@ -33,6 +34,7 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
     with atomic.folder(path) as folder:
         for index, (base_model, origin, model) in enumerate(ensemble.members):
             name = f"encoder_{index}"
+            assert isinstance(model.encoder, Transformer) and model.head.bias is not None
             export.save(model.encoder, origin, folder / name)
             readout = dataclasses.asdict(model.encoder.spec.readout)
             manifest["encoders"][name] = {"base_model": base_model, "readout": readout}

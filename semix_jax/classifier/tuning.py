@@ -42,7 +42,8 @@ def tune(
     words = names.as_words(task.classes) if view.at_mask or not task.has_pairs else []
     tokens = [*corpus.tokens, *tokenize(pretrained.tokenizer, [(word,) for word in words])]
 
-    top = whole = pretrained.checkpoint.encoder(pretrained.spec, nnx.Rngs(seed))
+    whole = pretrained.checkpoint.encoder(pretrained.spec, nnx.Rngs(seed))
+    top: Encoder = whole
     if not stage.objective.mixer.needs_words:
         start = whole.depth - recipe.backbone.depth
         states, tokens = keep_states(whole, tokens, start, mesh, f"reading with {view.model}")

@@ -24,9 +24,14 @@ def _as_tokens(encoding: tokenizers.Encoding) -> np.ndarray:
     return tokens
 
 
+def max_length(tokenizer: tokenizers.Tokenizer) -> int:
+    assert tokenizer.truncation is not None
+    return tokenizer.truncation["max_length"]
+
+
 def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
     # The library would encode all of a book before cutting it.
-    most = _CHARACTERS_A_TOKEN * tokenizer.truncation["max_length"]
+    most = _CHARACTERS_A_TOKEN * max_length(tokenizer)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         cut = [[side[:most] for side in text] for text in texts[start : start + _TEXTS_AT_ONCE]]
         yield from tokenizer.encode_batch([t[0] if len(t) == 1 else tuple(t) for t in cut])

@@ -11,6 +11,7 @@ import safetensors.numpy
 import tokenizers
 from flax import nnx
 
+from semix_jax.data.tokens import max_length
 from semix_jax.encoders.checkpoint import Checkpoint, encoder_tensors
 from semix_jax.encoders.families import FAMILIES
 from semix_jax.encoders.pretrained import Pretrained
@@ -36,10 +37,6 @@ class Origin(NamedTuple):
         pooler = pretrained.checkpoint.pooler()
         return cls(config, pretrained.tokenizer, pretrained.special_tokens, pooler)
 
-    @property
-    def max_length(self) -> int:
-        return self.tokenizer.truncation["max_length"]
-
 
 def save(encoder: Transformer, origin: Origin, folder: Path) -> None:
     folder.mkdir()
@@ -50,7 +47,7 @@ def save(encoder: Transformer, origin: Origin, folder: Path) -> None:
         # The generic class takes tokenizer.json as it is, with any template.
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_input_names": ["input_ids", *segments, "attention_mask"],
-        "model_max_length": origin.max_length,
+        "model_max_length": max_length(origin.tokenizer),
         "split_special_tokens": True,
         **origin.special_tokens,
     }

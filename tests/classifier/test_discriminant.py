@@ -27,7 +27,9 @@ def test_held_out_scores_are_those_of_refitting_without_the_row():
         rest, their_labels = np.delete(points, row, 0), np.delete(labels, row)
         means = np.stack([rest[their_labels == c].mean(0) for c in range(3)])
         residuals, gaps = rest - means[their_labels], points[row] - means
-        distances[row] = np.diag(gaps @ np.linalg.solve(residuals.T @ residuals + np.eye(20), gaps.T))
+        distances[row] = np.diag(
+            gaps @ np.linalg.solve(residuals.T @ residuals + np.eye(20), gaps.T)
+        )
         counts[row] = np.bincount(their_labels)
     own = np.arange(12), labels
     expected = -0.5 * (distances - np.mean(distances[own] / (1 + 1 / counts[own])) / counts)

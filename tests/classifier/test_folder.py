@@ -91,7 +91,9 @@ def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
         ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", False),
     ],
 )
-def test_pytorch_runs_the_cards_snippet_to_the_same_end(preset, encoder, pairs, tiny_bert, tmp_path):
+def test_pytorch_runs_the_cards_snippet_to_the_same_end(
+    preset, encoder, pairs, tiny_bert, tmp_path
+):
     pytest.importorskip("torch")
     texts, new = (list(zip(t, t[::-1], strict=True)) if pairs else t for t in (TEXTS, NEW))
     model = Classifier(preset, encoder=tiny_bert if encoder == "tiny" else encoder)

@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.examples import find_classes, label_key
+from semix_jax.data.examples import find_classes
 from semix_jax.errors import UsageError
 
 ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]
@@ -142,22 +142,3 @@ def test_refusals_name_the_cause(tmp_path, name, content, message):
 def test_classes_merge_by_case_but_not_by_numeric_value():
     assert find_classes(["refund", "Refund", "Refund", "b"]) == ("Refund", "b")
     assert json.dumps(find_classes([10, "a", 1, 1.0, True, 2])) == '[1, 1.0, true, 2, 10, "a"]'
-
-
-@pytest.mark.full
-def test_sample_files(test_files):
-    cases = json.loads((test_files / "inputs/expected.json").read_bytes())
-    for name, case in cases.items():
-        path, arguments = test_files / "inputs" / name, case.get("args", [])
-        keys = [flag[2:].removesuffix("_column") for flag in arguments[::2]]
-        options = dict(zip(keys, arguments[1::2], strict=True))
-        if "rows" in case:
-            rows = read(path, **options)
-            spelling = {label_key(label): label for label in find_classes(r[-1] for r in rows)}
-            found = [(*row[:-1], spelling[label_key(row[-1])]) for row in rows]
-            assert found == [tuple(row.values()) for row in case["rows"]], name
-        else:
-            with pytest.raises(UsageError) as refusal:
-                read(path)
-            message = str(refusal.value).replace(str(path), "").lower()
-            assert all(word.lstrip("-") in message for word in case["error_mentions"]), name

@@ -68,21 +68,25 @@ def classifiers(name, loaded):
 def test_every_hidden_state(name, tiny_bert):
     name, length = (tiny_bert, 64) if name == "tiny" else (name, 160)
     loaded, texts, slots, batch = both_inputs(name, length)
-    theirs = transformers.AutoModel.from_pretrained(name).requires_grad_(False)
+    # In float64 the reference adds no rounding of its own.
+    theirs = transformers.AutoModel.from_pretrained(name).requires_grad_(False).double()
     states = theirs(**batch, output_hidden_states=True).hidden_states
-    tolerances = [1e-4] * len(states)
-    if "xlm" in name:
-        # Its ninth layer amplifies rounding: there transformers is 3e-4 from itself in float64.
-        exact = theirs.double()(**batch, output_hidden_states=True).hidden_states
-        real = batch["attention_mask"].bool()
-        errors = [float((a - b)[real].abs().max()) for a, b in zip(states, exact, strict=True)]
-        tolerances = [max(1e-4, 20 * error) for error in errors]
     spec = dataclasses.replace(loaded.spec, readout=Readout(("mean",), pooler=False))
     encoder = loaded.checkpoint.encoder(spec, nnx.Rngs(0))
     hidden = encoder.embed(encoder.words(texts.ids), texts, SILENCE)
     assert len(states) == spec.depth + 1
+    last = encoder.layers(hidden, texts.packing, SILENCE, 0, spec.depth)
+    assert_tokens_match(last, states[-1], texts, slots, batch)
+
+    # Some inner layers magnify float32 rounding past 1e-4, so each starts from their state.
+    lengths = batch["attention_mask"].sum(1).tolist()
+    starts = np.asarray(texts.packing.starts)[slots]
+    tokens = np.concatenate(
+        [start + np.arange(n) for start, n in zip(starts, lengths, strict=True)]
+    )
     for layer, expected in enumerate(states):
-        assert_tokens_match(hidden, expected, texts, slots, batch, tolerances[layer])
+        assert_tokens_match(hidden, expected, texts, slots, batch)
+        hidden = hidden.at[tokens].set(expected[batch["attention_mask"].bool()].float().numpy())
         hidden = encoder.layers(hidden, texts.packing, SILENCE, layer, min(layer + 1, spec.depth))
 
 

@@ -20,3 +20,10 @@ def test_deviation_is_the_samples():
     runs = [{"accuracy": value, "macro_f1": 0.5} for value in (0.4, 0.5, 0.6)]
     assert scores.deviation(runs) == pytest.approx({"accuracy": 0.1, "macro_f1": 0})
     assert scores.deviation(runs[:1]) == {"accuracy": 0, "macro_f1": 0}
+
+
+def test_calibration_error():
+    # The less sure half is right once at a mean of 0.65; the surer half twice at 0.85.
+    first = np.array([0.9, 0.6, 0.8, 0.7])
+    found = scores.calibration_error(np.array([0, 1, 0, 0]), np.stack([first, 1 - first], 1), 2)
+    assert found == pytest.approx(0.15)

@@ -1,0 +1,142 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from semix_jax import Classifier
+from semix_jax.cli import process, semix
+from semix_jax.data.tables import unlabelled
+from tests.support import tiny
+
+pytestmark = pytest.mark.usefixtures("one_device")
+TOPICS = {"=billing": "invoice charged card", "007": "parcel courier tracking"}
+ROWS = [(f"{words} {end}", name) for name, words in TOPICS.items() for end in ("my", "is", "it")]
+TRAINING = "Review;Intent\n" + "".join(f"{text};{label}\n" for text, label in ROWS)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def leave_the_process_alone():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(process, "prepare", lambda: None)
+        yield
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory, tiny_bert, one_device):
+    folder = tmp_path_factory.mktemp("fit")
+    (folder / "a.csv").write_text(TRAINING)
+    flags = ["--preset=fast", f"--encoder={tiny_bert}", "--seed=2", f"--out={folder / 'model'}"]
+    semix.main(["fit", str(folder / "a.csv"), *flags])
+    return folder / "model"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a new folder, after writing the files given. Returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, files=None):
+        for name, content in (files or {}).items():
+            (tmp_path / name).write_text(content, "utf-8")
+        semix.main(list(map(str, arguments)))
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_inspect(run):
+    files = {"a.csv": TRAINING + f"{ROWS[3][0]}; =BILLING\n"}
+    report = json.loads(run("inspect", "a.csv", "--json", files=files))
+    assert report["columns"] == {"text": "Review", "label": "Intent"}
+    assert report["counts"] == {"007": 3, "=billing": 4}
+    assert (report["repeats"], report["conflicts"]) == (1, 1)
+    assert report["rows"][-1] == {"text": ROWS[3][0], "label": "=billing"}
+    assert "conflicting labels, in rows 5, 8" in run("inspect", "a.csv")
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["fit", "--help"], ["inspect", "a.csv"]])
+def test_help_and_inspect_import_nothing_heavy(arguments, tmp_path):
+    (tmp_path / "a.csv").write_text(TRAINING)
+    program = "from semix_jax.cli.semix import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", program, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert imported & {"semix_jax", "jax", "transformers", "sklearn", "pyarrow"} == {"semix_jax"}
+
+
+@pytest.mark.full
+def test_sample_files(run, test_files):
+    for name, case in json.loads((test_files / "inputs/expected.json").read_bytes()).items():
+        arguments = "inspect", test_files / "inputs" / name, "--json", *case.get("args", [])
+        if "rows" in case:
+            assert json.loads(run(*arguments))["rows"] == case["rows"], name
+            continue
+        with pytest.raises(SystemExit) as refusal:
+            run(*arguments)
+        message = refusal.value.code.replace(str(arguments[1]), "").lower()
+        assert all(word in message for word in case["error_mentions"]), name
+
+
+def test_predict_gives_a_line_a_row_and_agrees_with_python(run, model, tiny_bert, monkeypatch):
+    texts = ["charged card invoice", "", "courier parcel tracking"]
+    monkeypatch.setattr(unlabelled, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(texts).encode())))
+    lines = list(map(json.loads, run("predict", model).splitlines()))
+    assert [line["label"] for line in lines[::2]] == list(TOPICS)
+    ours = Classifier("fast", 2, encoder=tiny_bert).fit(*zip(*ROWS, strict=True))
+    for line, expected in zip(lines, ours.predict_proba(texts), strict=True):
+        chances = line["probabilities"]
+        assert chances == pytest.approx(dict(zip(ours.classes_, expected, strict=True)), abs=1e-5)
+        assert line["confidence"] == chances[line["label"]] == max(chances.values())
+
+
+def test_out_keeps_the_columns_and_writes_no_formula(run, model, tmp_path):
+    files = {"a.csv": "id,text,label\n01,@invoice charged card,old\n"}
+    for suffix in ("csv", "xlsx", "jsonl"):
+        assert run("predict", model, "a.csv", "--out", f"b.{suffix}", files=files) == ""
+    header = ["id", "text", "label", "predicted_label", "confidence"]
+    cells = ["01", "@invoice charged card", "old", "=billing"]
+
+    top, row = csv.reader((tmp_path / "b.csv").read_text("utf-8-sig").splitlines())
+    assert top == [*header, "probability_007", "probability_=billing"]
+    assert row[:4] == ["01", "'@invoice charged card", "old", "'=billing"]
+    row = openpyxl.load_workbook(tmp_path / "b.xlsx").active[2]
+    assert [cell.value for cell in row[:4]] == cells
+    assert "".join(cell.data_type for cell in row) == "ssssnnn"
+    (line,) = tiny.read_lines(tmp_path / "b.jsonl")
+    assert (list(line), list(line.values())[:4]) == ([*header, "probabilities"], cells)
+
+
+def test_evaluate(run, model):
+    files = {"a.csv": TRAINING + "card charged invoice;007\n"}
+    report = json.loads(run("evaluate", model, "a.csv", "--json", files=files))
+    assert report["confusion_matrix"] == [[3, 1], [0, 3]]
+    assert report["accuracy"] == report["macro_f1"] == pytest.approx(6 / 7)
+    assert "accuracy           85.7" in run("evaluate", model, "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("", "required: command"),
+        ("fit a.csv --out new --preset quick", "invalid choice"),
+        ("fit a.csv --out MODEL", "holds a model already"),
+        ("fit a.csv --out a.csv --overwrite", "is a file"),
+        ("fit one.csv --out new", "only one class"),
+        ("predict new a.csv", "not a model folder"),
+        ("predict MODEL b.txt", "no such file"),
+        ("predict MODEL a.csv --out a.csv", "exists"),
+        ("predict MODEL a.csv --out new.pdf", "names no format"),
+        ("predict MODEL pairs.csv --out new.csv", "fitted on single texts"),
+        ("evaluate MODEL one.csv", "row 2 has the label 'x', which is not a training class"),
+    ],
+)
+def test_mistakes_get_one_line_and_write_nothing(run, model, tmp_path, command, message):
+    files = {"a.csv": TRAINING, "one.csv": "text,label\na,x", "pairs.csv": "text,text_pair\na,b"}
+    with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
+        run(*(model if word == "MODEL" else word for word in command.split()), files=files)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files

@@ -1,0 +1,40 @@
+import pytest
+
+from semix_jax.data.tables import Hints, unlabelled
+from semix_jax.errors import UsageError
+
+
+def read(path, content, pairs=False):
+    path.write_bytes(content.encode())
+    with unlabelled.checked(str(path), Hints(), pairs) as rows:
+        texts = ["|".join(text) for chunk, _ in rows.chunks() for text in chunk]
+    assert rows.size == len(texts)
+    return texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.txt", '\ufeffa, b\r\n\r\n"c\td\u2028e\r\n', ["a, b", "", '"c\td\u2028e']),
+        ("a.txt", "[urgent] call\nreview\ntext", ["[urgent] call", "review", "text"]),
+        ("a.txt", "", []),
+        ("a.txt", "id\tText\n1\ta", ["a"]),
+        ("a", '{"text": "a"}\n{"text": null}\n{"id": 3}', ["a", "", ""]),
+        ("a.csv", 'text\na, b\n\n"c, d"\n""\n\n', ["a, b", "", "c, d", ""]),
+        ("a.csv", "Inbox\n\nid;text\n1;a\n;\n3;\n;\n", ["a", "", ""]),
+        ("a.json", '[{"text": 123}]', ["123"]),
+    ],
+)
+def test_a_text_for_each_row(tmp_path, name, content, texts):
+    assert read(tmp_path / name, content) == texts
+
+
+def test_plain_pairs_have_a_tab_between_them(tmp_path):
+    assert read(tmp_path / "a.txt", "a\tb\n\nc\t", pairs=True) == ["a|b", "|", "c|"]
+    with pytest.raises(UsageError, match="line 2 is not two texts"):
+        read(tmp_path / "a.txt", "a\tb\nc", pairs=True)
+
+
+def test_a_table_without_a_header_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="text_column"):
+        read(tmp_path / "a.csv", "late again\nthanks")

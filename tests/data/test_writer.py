@@ -1,0 +1,31 @@
+import pytest
+
+from semix_jax.data import tables
+from semix_jax.data.tables import writer
+from semix_jax.errors import UsageError
+
+
+def test_csv_guards_formulas_but_not_numbers(tmp_path):
+    cells = ["=1+1", "+a", "-1+1", " @a", "\t=a", "-1.5", -2, True, None, [1], "é"]
+    writer.write(tmp_path / "a.csv", ["=h"], [cells])
+    expected = "\ufeff'=h\r\n'=1+1,'+a,'-1+1,' @a,'\t=a,-1.5,-2,true,,[1],é\r\n"
+    assert (tmp_path / "a.csv").read_bytes().decode() == expected
+
+
+def test_a_workbook_gives_back_what_went_in(tmp_path):
+    texts = ["=1+1", "a\x07b", "_x0041_", "#N/A", "two\nlines", 12345678901234567890]
+    writer.write(tmp_path / "a.xlsx", ["text", "label"], [[text, text] for text in texts])
+    rows = tables.read(tmp_path / "a.xlsx", tables.Hints()).rows
+    assert [row.label for row in rows] == list(map(str, texts))
+
+
+def test_a_cell_that_a_workbook_would_cut_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="Row 3 will not fit"):
+        writer.check_room(tmp_path / "a.xlsx", ["text"], [["a" * 32_767], ["a" * 32_768]])
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text("old")
+    with pytest.raises(ZeroDivisionError):
+        writer.write(path, ["x"], ([1 / n] for n in (1, 0)))
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
