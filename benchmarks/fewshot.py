@@ -7,7 +7,6 @@ FILE, and is skipped when the command runs again.
 """
 
 import argparse
-import dataclasses
 import json
 import time
 from pathlib import Path
@@ -20,7 +19,7 @@ import scipy.special
 from semix_jax import atomic
 from semix_jax.classifier import fitting
 from semix_jax.classifier.ensemble import Ensemble, Settings
-from semix_jax.classifier.presets import PRESETS, Preset
+from semix_jax.classifier.presets import PRESETS, Preset, View
 from semix_jax.cli import process
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples, Text
@@ -107,7 +106,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", choices=SINGLES + PAIRS, default=SINGLES + PAIRS)
     arguments = parser.parse_args()
     process.prepare()
-    PRESETS["frozen"] = Preset((dataclasses.replace(PRESETS["fast"].singles[0], updates=0),))
+    PRESETS["frozen"] = Preset((View(PRESETS["fast"].singles[0].model),))
 
     path = arguments.lines
     lines = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from jax.sharding import Mesh
@@ -13,7 +13,7 @@ from ml_collections import ConfigDict
 from semix_jax import recipe
 from semix_jax.classifier.ensemble import Ensemble, Member, Settings
 from semix_jax.classifier.presets import PRESETS, View
-from semix_jax.classifier.tuning import tune
+from semix_jax.classifier.tuning import Fitted, Tuner
 from semix_jax.classifier.weighing import sharpness
 from semix_jax.config import get_config
 from semix_jax.data.examples import Row
@@ -38,7 +38,7 @@ def fit(rows: Sequence[Row], settings: Settings) -> Ensemble:
     preset = PRESETS[settings.preset]
     views = preset.pairs if task.has_pairs else preset.singles
     if views:
-        members = _tune_views(views, config, task, settings, data_mesh())
+        members = _fit_views(views, config, task, settings, data_mesh())
     else:
         members = [_follow_paper(config, task, settings.seed, data_mesh())]
     ensemble = Ensemble(settings, task.classes, task.has_pairs, tuple(members))
@@ -93,31 +93,47 @@ def _follow_paper(config: ConfigDict, task: Task, seed: int, mesh: Mesh) -> Memb
     return Member(config.encoder, Origin.of(loaded), model)
 
 
-def _tune_views(
+def _fit_views(
     views: Sequence[View], config: ConfigDict, task: Task, settings: Settings, mesh: Mesh
 ) -> list[Member]:
-    load = functools.cache(functools.partial(pretrained.load, max_length=MAX_TOKENS))
-    plans = []
-    for view in views:  # Everything is fetched and checked before anything trains.
-        view = dataclasses.replace(view, model=settings.encoder or view.model)
-        loaded = load(view.model)
-        if view.at_mask and not readers.can_fill_masks(loaded):
-            _log.info("%s cannot fill in masks, so it is read only by pooling.", view.model)
-            continue
-        if view.at_mask:
-            loaded = readers.cloze(loaded)
-        else:
-            loaded = readers.pooled(loaded, view.model, task.has_pairs)
-        top = loaded.backbone()._replace(depth=min(view.layers, loaded.spec.depth))
-        tuning = _tuning_config(config, view, len(task.train))
-        plans.append((view, loaded, recipe.around(top, tuning, task, [task.train], mesh)))
+    plans = []  # Everything is fetched and checked before anything trains.
+    for view, loaded in _open(views, settings.encoder, task.has_pairs):
+        tuner = Tuner(view.model, loaded, task, settings.seed, mesh)
+        run: Callable[[], Fitted] = tuner.frozen
+        if view.layers:
+            top = loaded.backbone()._replace(depth=min(view.layers, loaded.spec.depth))
+            tuning = _tuning_config(config, view, len(task.train))
+            run = functools.partial(
+                tuner.tuned, recipe.around(top, tuning, task, [task.train], mesh)
+            )
+        plans.append((view, Origin.of(loaded), run))
 
-    tuned = [tune(*plan, task, settings.seed, mesh) for plan in plans]
-    factor = sharpness(np.sum([each.held_out for each in tuned], axis=0), task.train.labels)
+    fits = [(view, origin, run()) for view, origin, run in plans]
+    held_out = np.sum([view.weight * fit.held_out for view, _, fit in fits], axis=0)
+    factor = sharpness(held_out, task.train.labels)
     return [
-        Member(view.model, Origin.of(loaded), Model.with_head(encoder, *head.times(factor)))
-        for (view, loaded, _), (encoder, head, _) in zip(plans, tuned, strict=True)
+        Member(view.model, origin, Model.with_head(encoder, *head.times(view.weight * factor)))
+        for view, origin, (encoder, head, _) in fits
     ]
+
+
+def _open(
+    views: Sequence[View], encoder: str | None, pairs: bool
+) -> Iterator[tuple[View, pretrained.Pretrained]]:
+    """The user's encoder takes the place of the preset's, once for each way of reading."""
+    load = functools.cache(functools.partial(pretrained.load, max_length=MAX_TOKENS))
+    distinct: dict[tuple[str, bool], View] = {}
+    for view in views:
+        view = dataclasses.replace(view, model=encoder or view.model)
+        distinct.setdefault((view.model, view.at_mask), view)
+    for view in distinct.values():
+        loaded = load(view.model)
+        if not view.at_mask:
+            yield view, readers.pooled(loaded, view.model, pairs)
+        elif readers.can_fill_masks(loaded):
+            yield view, readers.cloze(loaded)
+        else:
+            _log.info("%s cannot fill in masks, so it is read only by pooling.", view.model)
 
 
 def _tuning_config(config: ConfigDict, view: View, rows: int) -> ConfigDict:
@@ -126,6 +142,6 @@ def _tuning_config(config: ConfigDict, view: View, rows: int) -> ConfigDict:
     # SE's easy and hard halves each divide into equal batches.
     batches = 2 * math.ceil(rows / 2 / config.batch_size)
     config.batch_size = math.ceil(rows / batches)
-    config.stage2.update(updates=view.updates and max(view.updates, batches), learning_rate=1e-4)
+    config.stage2.update(updates=max(view.updates, batches), learning_rate=1e-4)
     config.mix.update(layers=(8,), concentration=1.0)
     return config

@@ -2,10 +2,6 @@
 
 import dataclasses
 
-_SENTENCES = "intfloat/e5-small-v2"
-_INFERENCE = "cross-encoder/nli-MiniLM2-L6-H768"
-_MASKS = "FacebookAI/roberta-base"
-
 
 @dataclasses.dataclass(frozen=True)
 class View:
@@ -13,15 +9,15 @@ class View:
 
     Attributes:
         model: a Hub name or a folder.
-        layers: how many of its top layers are trained.
+        layers: how many of its top layers are trained. With none, it stays frozen.
         updates: their number, unless one pass over the rows takes more.
         at_mask: read it at a mask in a template, and not by pooling.
         weight: its say among the views, before the training rows adjust that.
     """
 
     model: str
-    layers: int
-    updates: int
+    layers: int = 0
+    updates: int = 0
     at_mask: bool = False
     weight: float = 1.0
 
@@ -34,13 +30,22 @@ class Preset:
     pairs: tuple[View, ...] = ()
 
 
-_SINGLES = View(_SENTENCES, layers=6, updates=24)
-_PAIRS = View(_INFERENCE, layers=3, updates=12)
-_CLOZE = View(_MASKS, layers=4, updates=16, at_mask=True, weight=0.7)
+_E5 = "intfloat/e5-small-v2"
+_CLOZE = View("FacebookAI/roberta-base", at_mask=True, weight=0.7)
 
 PRESETS = {
-    "accurate": Preset((_SINGLES, _CLOZE), (_PAIRS, _CLOZE)),
-    "fast": Preset((_SINGLES,), (_PAIRS,)),
+    "accurate": Preset(
+        singles=(
+            View(_E5, layers=6, updates=24),
+            _CLOZE,
+            View("sentence-transformers/all-mpnet-base-v2", weight=0.5),  # For many fine classes.
+        ),
+        pairs=(View("FacebookAI/roberta-large-mnli", layers=2, updates=12), _CLOZE),
+    ),
+    "fast": Preset(
+        singles=(View(_E5, layers=4, updates=20),),
+        pairs=(View("cross-encoder/nli-MiniLM2-L6-H768", layers=2, updates=12),),
+    ),
     "paper": Preset(),
 }
 DEFAULT_PRESET = "accurate"

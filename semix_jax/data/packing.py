@@ -130,10 +130,11 @@ class Layout:
             shard = np.argmin(np.where(has_room, loads, np.inf))
             self._shards[shard].append(rank)
             loads[shard] += len(tokens[rank])
+        self.longest = max([MIN_LENGTH, *map(len, tokens)])
         self.needs = Capacity(
             tokens=bucket(max(int(loads.max()), MIN_TOKENS)),
             texts=most_texts,
-            length=power_of_two(max(MIN_LENGTH, *map(len, tokens))),
+            length=power_of_two(self.longest),
         )
 
     def pack(self, capacity: Capacity) -> tuple[Texts, np.ndarray]:

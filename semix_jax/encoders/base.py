@@ -13,6 +13,8 @@ from flax import nnx
 from semix_jax.data.packing import Packing, Texts
 from semix_jax.encoders.noise import Noise
 
+_HEAD_INIT = nnx.initializers.normal(0.02)
+
 
 class Encoder(nnx.Module):
     """A text encoder that can be stopped, and mixed, between any two of its steps.
@@ -57,17 +59,21 @@ class Backbone(NamedTuple):
 class Model(nnx.Module):
     """An encoder with a linear classifier on its sentence vector."""
 
-    def __init__(self, encoder: Encoder, classes: int, dropout: float, rngs: nnx.Rngs):
+    def __init__(
+        self,
+        encoder: Encoder,
+        classes: int,
+        dropout: float,
+        rngs: nnx.Rngs,
+        head_init: Callable[..., jax.Array] = _HEAD_INIT,
+    ):
         self.encoder = encoder
         self.dropout = dropout
-        self.head = nnx.Linear(
-            encoder.width, classes, kernel_init=nnx.initializers.normal(0.02), rngs=rngs
-        )
+        self.head = nnx.Linear(encoder.width, classes, kernel_init=head_init, rngs=rngs)
 
     @classmethod
     def with_head(cls, encoder: Encoder, kernel: np.ndarray, bias: np.ndarray) -> Self:
-        model = cls(encoder, len(bias), 0.0, nnx.Rngs(0))
-        model.head.kernel.set_value(jnp.array(kernel, jnp.float32))
+        model = cls(encoder, len(bias), 0.0, nnx.Rngs(0), lambda *_: jnp.array(kernel, jnp.float32))
         model.head.bias = nnx.Param(jnp.array(bias, jnp.float32))
         return model
 

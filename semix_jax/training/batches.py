@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.data.packing import Capacity, CapacityPool, Layout
+from semix_jax.data.packing import Capacity, CapacityPool, Layout, bucket
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.noise import Noise
 from semix_jax.mixers.base import Batch, Drafts, Mixer, Mixtures
@@ -40,7 +40,7 @@ class Batcher:
 
     def in_one_shape(self, updates: Sequence[Pairs]) -> Iterator[Inputs]:
         plans = [self._plan(pairs) for pairs in updates]
-        needs = np.max([[layout.needs for layout in plan.layouts] for plan in plans], axis=0)
+        needs = np.max([list(map(_tightest, plan.layouts)) for plan in plans], axis=0)
         return (self._pack(plan, [Capacity(*row) for row in needs.tolist()]) for plan in plans)
 
     def _plan(self, pairs: Pairs) -> _Plan:
@@ -72,3 +72,8 @@ class Batcher:
             alpha=np.float32(self.alpha),
             head_l2=np.float32(self.head_l2),
         )
+
+
+def _tightest(layout: Layout) -> Capacity:
+    """One long text sets every update's attention, so its length is not rounded far."""
+    return layout.needs._replace(length=bucket(layout.longest))
