@@ -11,6 +11,7 @@ import itertools
 import multiprocessing
 import os
 import platform
+import resource
 import runpy
 import tempfile
 import time
@@ -95,7 +96,7 @@ def _our_draws(rows: Any, recipe: Any) -> Iterator[tuple[float, int]]:
 
 def _measure(contender: Callable[..., float], *arguments: Any) -> tuple[float, float]:
     process.prepare()
-    return contender(*arguments), peak_gigabytes()
+    return contender(*arguments), peak_gigabytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
 def main(argv: Sequence[str]) -> None:
