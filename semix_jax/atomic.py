@@ -44,7 +44,7 @@ def folder(path: Path) -> Iterator[Path]:
 
 def check_writable(path: Path) -> None:
     """Finds out before long work that its result could not be kept."""
-    parent = next(parent for parent in path.resolve().parents if parent.exists())
+    parent = next(filter(Path.exists, path.resolve().parents), path)
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise UsageError(f"Cannot write inside {parent}. Choose another place.")
 

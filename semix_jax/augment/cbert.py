@@ -11,7 +11,7 @@ from jax.sharding import Mesh
 
 from semix_jax.augment.base import Augmenter
 from semix_jax.data.packing import Array, CapacityPool, Layout, Texts
-from semix_jax.data.tokens import tokenize
+from semix_jax.data.tokens import encode, tokenize
 from semix_jax.encoders import fetch, masked_lm, pretrained
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
 from semix_jax.encoders.noise import SILENCE, Noise
@@ -142,7 +142,7 @@ class CBERT(Augmenter):
 
     def _rewrite(self, sentence: str, gaps: np.ndarray, drawn: np.ndarray) -> str:
         """Edits the sentence in place of decoding it, so that the rest keeps its spelling."""
-        offsets, limit = self._tokenizer.encode(sentence).offsets, len(sentence)
+        offsets, limit = next(encode(self._tokenizer, [(sentence,)])).offsets, len(sentence)
         for position in sorted(gaps, reverse=True):
             start, stop = offsets[position]
             start += sentence[start:stop].startswith(" ")

@@ -15,12 +15,18 @@ def as_texts(texts: Any) -> list[Text]:
 
 
 def as_rows(texts: Any, labels: Any) -> list[Row]:
+    is_one_column = getattr(labels, "shape", ())[1:] == (1,)
     texts, labels = _sides(texts), _items(labels, "labels")
+    labels = [label for (label,) in labels] if is_one_column else labels
     if len(texts) != len(labels):
         raise UsageError(
             f"There are {len(texts)} texts and {len(labels)} labels. Give one label a text."
         )
-    return [labelled_row(n, *row) for n, row in enumerate(zip(texts, labels, strict=True), 1)]
+    # A label keeps its outer spaces, so that predictions compare equal to what was given.
+    return [
+        labelled_row(number, sides, label)._replace(label=label)
+        for number, (sides, label) in enumerate(zip(texts, labels, strict=True), 1)
+    ]
 
 
 def _sides(texts: Any) -> list[list[Any]]:
@@ -30,6 +36,10 @@ def _sides(texts: Any) -> list[list[Any]]:
             raise UsageError(
                 f"Row {number} holds {len(sides)} text(s). Give all single strings, or all pairs."
             )
+        if len(sides) == 2 and any(
+            isinstance(side, int | float) and np.isfinite(float(side)) for side in sides
+        ):
+            raise UsageError(f"Row {number} pairs a text with a number. Give only the texts.")
     return rows
 
 

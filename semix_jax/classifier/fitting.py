@@ -56,7 +56,7 @@ def _config(settings: Settings) -> ConfigDict:
     if settings.encoder in recipe.WORD_ENCODERS:
         raise UsageError(f"{settings.encoder} is for experiments. Name a pretrained transformer.")
     config = get_config()
-    config.method = settings.method or config.method
+    config.method = str(settings.method or config.method)
     config.encoder = settings.encoder or config.encoder
     config.precision = "float32"
     recipe.split_method(config.method)

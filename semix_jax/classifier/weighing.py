@@ -10,8 +10,9 @@ _FACTORS = np.geomspace(1 / 20, 20, 121)
 
 
 def size(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The root mean square of [rows, classes] scores, kept clear of zero."""
-    return max(np.sqrt(np.square(scores).mean(axis=1) @ _row_weights(labels)), 1e-6)
+    """The root mean square of [rows, classes] scores, or 1 if there is nothing to scale."""
+    found = np.sqrt(np.square(scores).mean(axis=1) @ _row_weights(labels))
+    return found if found > 1e-6 else 1.0
 
 
 def agreement(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -14,6 +14,7 @@ from semix_jax.data.examples import label_name
 from semix_jax.data.tables import unlabelled, writer
 from semix_jax.data.tables.columns import Cells, header_key
 from semix_jax.errors import UsageError
+from semix_jax.paths import user_path
 
 if TYPE_CHECKING:
     from semix_jax.classifier.ensemble import Ensemble
@@ -24,6 +25,8 @@ _FIELDS = ("label", "confidence", "probabilities")
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out:
+        if arguments.out.resolve() == user_path(arguments.file).resolve():
+            raise UsageError(f"--out is the input, {arguments.out}. Choose another name.")
         writer.check_destination(arguments.out, arguments.overwrite)
     if arguments.file == "-" and sys.stdin.isatty():
         raise UsageError("There are no texts to label. Name a file, or pipe lines in.")
@@ -37,16 +40,17 @@ def run(arguments: argparse.Namespace) -> None:
             _write(arguments.out, ensemble, rows)
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
             return
-        for _, prediction in _predictions(ensemble, rows):
+        title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
+        for _, prediction in _predictions(ensemble, rows, title):
             print(json.dumps(dict(zip(_FIELDS, prediction, strict=True)), ensure_ascii=False))
 
 
 def _predictions(
-    ensemble: "Ensemble", rows: unlabelled.Unlabelled
+    ensemble: "Ensemble", rows: unlabelled.Unlabelled, title: str | None
 ) -> Iterator[tuple[Cells, tuple[Any, ...]]]:
     """Yields each row's cells and the values of its `_FIELDS`."""
     names, cut, empty = list(map(label_name, ensemble.classes)), 0, 0
-    with progress.bar("predict", rows.size, "text") as bar:
+    with progress.bar(title, rows.size, "text") as bar:
         for texts, cells in rows.chunks():
             for row, chances in zip(cells, ensemble.probabilities(texts), strict=True):
                 by_class = dict(zip(names, chances.tolist(), strict=True))
@@ -60,7 +64,7 @@ def _predictions(
 
 
 def _write(path: Path, ensemble: "Ensemble", rows: unlabelled.Unlabelled) -> None:
-    kept, predictions = list(map(str, rows.table.header)), _predictions(ensemble, rows)
+    kept, predictions = list(map(str, rows.table.header)), _predictions(ensemble, rows, "predict")
     if writer.is_flat(path):
         added = [*_FIELDS[:-1], *(f"probability_{label_name(c)}" for c in ensemble.classes)]
         lines = ([*cells, *rest, *by_class.values()] for cells, (*rest, by_class) in predictions)

@@ -30,11 +30,28 @@ def max_length(tokenizer: tokenizers.Tokenizer) -> int:
 
 
 def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
-    # The library would encode all of a book before cutting it.
-    most = _CHARACTERS_A_TOKEN * max_length(tokenizer)
+    # A user's "[SEP]" or "<mask>" is text. A tokenizer forgets this when it is saved or copied.
+    tokenizer.encode_special_tokens = True
+    most = max_length(tokenizer)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        cut = [[side[:most] for side in text] for text in texts[start : start + _TEXTS_AT_ONCE]]
-        yield from tokenizer.encode_batch([t[0] if len(t) == 1 else tuple(t) for t in cut])
+        chunk = texts[start : start + _TEXTS_AT_ONCE]
+        yield from tokenizer.encode_batch([_shortened(tokenizer, text, most) for text in chunk])
+
+
+def _shortened(tokenizer: tokenizers.Tokenizer, text: Text, most: int) -> str | Text:
+    """Drops what truncation would. The library first pairs each piece of a side with all others."""
+    text = tuple(side[: _CHARACTERS_A_TOKEN * most] for side in text)
+    if len(text) == 1:
+        return text[0]
+    if min(map(len, text)) <= most:
+        return text
+    sides = [tokenizer.encode(side, add_special_tokens=False) for side in text]
+    first, second = (len(side) + sum(map(len, side.overflowing)) for side in sides)
+    if min(first, second) <= most:
+        return text
+    # An odd token goes to the longer side, so that one stays longer.
+    lasts = (-1, -most // 4) if first > second else (-most // 4, -1)
+    return tuple(t[: side.offsets[at][1]] for t, side, at in zip(text, sides, lasts, strict=True))
 
 
 def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.ndarray]:

@@ -67,7 +67,6 @@ def load(folder: Path, readout: Readout) -> tuple[Transformer, Origin]:
     checkpoint = Checkpoint(folder, family)
     checkpoint.check(spec)
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.encode_special_tokens = True
     special_tokens = {k: v for k, v in tokenizer_config.items() if k.endswith("_token")}
     origin = Origin(config, tokenizer, special_tokens, checkpoint.pooler())
     return checkpoint.encoder(spec, nnx.Rngs(0)), origin

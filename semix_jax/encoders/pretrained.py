@@ -58,7 +58,6 @@ def load(name: str, max_length: int, matmul_dtype: str = "float32") -> Pretraine
 
     # A tokenizer.json may bring a fixed length of its own.
     tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True  # A user's "[SEP]" or "<mask>" is text.
     tokenizer.enable_truncation(
         min(max_length, settings.max_length or max_length, spec.positions - spec.first_position)
     )

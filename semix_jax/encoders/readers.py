@@ -40,7 +40,6 @@ def cloze(pretrained: Pretrained) -> Pretrained:
 def _templated(pretrained: Pretrained, **pieces: list[int]) -> Pretrained:
     """The pieces become special tokens, so truncation and the mixers leave them whole."""
     tokenizer = Tokenizer.from_str(pretrained.tokenizer.to_str())
-    tokenizer.encode_special_tokens = True
     start, end = tokenizer.encode("").ids
     pieces |= {"start": [start], "end": [end]}
     single, pair = (

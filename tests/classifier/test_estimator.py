@@ -1,3 +1,4 @@
+import copy
 import json
 
 import datasets
@@ -16,7 +17,7 @@ from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
 # Each class has its own words, so that even a random encoder can learn it.
-TOPICS = {"billing": "invoice charged card", "delivery": "parcel courier tracking"}
+TOPICS = {"billing": "invoice payment card", "delivery": "parcel package tracking"}
 TEXTS = [f"{words} {end}" for words in TOPICS.values() for end in ("my", "is", "it", "the")]
 LABELS = [name for name in TOPICS for _ in range(4)]
 NEW = [f"{words} and" for words in TOPICS.values()]
@@ -27,13 +28,15 @@ def fitted(tiny_bert, one_device):
     return Classifier(encoder=tiny_bert).fit(TEXTS, LABELS)
 
 
-def test_it_learns_by_fine_tuning_both_views(fitted, tiny_bert):
+def test_it_learns_from_a_tuned_view_and_a_frozen_one(fitted, tiny_bert):
     assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
     start = tiny.model(tiny.backbone(tiny_bert)).encoder
     pooled, cloze = (member.model.encoder for member in fitted._ensemble.members)
     assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
-    for encoder in (pooled, cloze):
-        assert np.any(encoder.blocks[-1].up.kernel[...] != start.blocks[-1].up.kernel[...])
+    for encoder, is_tuned in ((pooled, True), (cloze, False)):
+        assert (
+            np.any(encoder.blocks[-1].up.kernel[...] != start.blocks[-1].up.kernel[...]) == is_tuned
+        )
         assert np.all(encoder.word_table.embedding[...] == start.word_table.embedding[...])
 
 
@@ -42,6 +45,19 @@ def test_a_seed_fixes_the_model_and_repeated_rows_change_nothing(fitted):
     np.testing.assert_array_equal(again, fitted.predict_proba(NEW))
     other = clone(fitted).set_params(seed=np.int64(1)).fit(TEXTS, LABELS)
     assert np.any(other.predict_proba(NEW) != again)
+
+
+def test_a_copy_still_reads_special_tokens_as_text(fitted):
+    texts = ["my [SEP] [MASK] card"]
+    np.testing.assert_array_equal(
+        copy.deepcopy(fitted).predict_proba(texts), fitted.predict_proba(texts)
+    )
+
+
+def test_two_examples_do_not_make_it_sure(tiny_bert):
+    model = Classifier("fast", encoder=tiny_bert).fit(TEXTS[::4], [0, 1])
+    assert model.predict(TEXTS[::4]).tolist() == [0, 1]
+    assert model.predict_proba(["hello", *NEW]).max() < 0.9
 
 
 def test_a_text_does_not_feel_its_batch(fitted):
@@ -53,7 +69,7 @@ def test_a_text_does_not_feel_its_batch(fitted):
     assert fitted.predict_proba([]).shape == (0, 2)
 
 
-@pytest.mark.parametrize("classes", [["007", "NA"], [2, 10], [False, True], [1, "a"]])
+@pytest.mark.parametrize("classes", [[" 007", "NA"], [2, 10], [False, True], [1, "a"]])
 def test_labels_come_back_as_given_also_after_saving(classes, tiny_bert, tmp_path):
     model = Classifier("fast", encoder=tiny_bert).fit(TEXTS, [c for c in classes for _ in "1234"])
     model.save(tmp_path / "model")
@@ -67,7 +83,7 @@ def test_scikit_learn_can_drive_it(tiny_bert):
     )
     for scoring in ("accuracy", "roc_auc"):
         scores = cross_val_score(
-            pipeline, TEXTS, LABELS, cv=2, scoring=scoring, error_score="raise"
+            pipeline, TEXTS, list("00001111"), cv=2, scoring=scoring, error_score="raise"
         )
         assert scores.tolist() == [1, 1]
     with pytest.raises(NotFittedError):
@@ -75,13 +91,13 @@ def test_scikit_learn_can_drive_it(tiny_bert):
 
 
 def test_untidy_rows_are_learnt_and_counted(tiny_bert, caplog):
-    texts = [f"invoice charged card {word}" for word in tiny.VOCABULARY[20:70]]
+    texts = [f"{TOPICS['billing']} {word}" for word in tiny.VOCABULARY[20:70]]
     texts += [*TEXTS[4:], texts[0], "password " * 100]
-    labels = ["billing"] * 50 + ["delivery"] * 4 + ["Delivery ", "account"]
+    labels = [0] * 50 + [1] * 5 + [2]
     model = Classifier("fast", encoder=tiny_bert).fit(texts, labels)
     for finding in ("1 text(s) have conflicting labels, in rows 1, 55", "1 text(s) were truncated"):
         assert finding in caplog.text
-    assert model.predict([*NEW, texts[-1]]).tolist() == [*TOPICS, "account"]
+    assert model.predict([*NEW, texts[-1]]).tolist() == [0, 1, 2]
 
 
 @pytest.mark.full
@@ -108,6 +124,7 @@ def test_other_methods(method, fitted):
         lambda values: list(np.array(values)),
         lambda values: pandas.Series(values, index=[9, 3]).convert_dtypes(),
         lambda values: pandas.Series(values, dtype="category"),
+        lambda values: pandas.DataFrame({"a": values}),
         lambda values: datasets.Dataset.from_dict({"a": values})["a"],
     ],
 )
@@ -132,6 +149,7 @@ def test_pairs_frames_and_missing_texts():
         ({}, ["a", "b"], [0], "2 texts and 1 labels"),
         ({}, [], [], "0 rows"),
         ({}, ["a", ("b", "c")], [0, 1], "Row 2 holds 2"),
+        ({}, [(1, "a"), (2, "b")], [0, 1], "with a number"),
         ({}, ["a", "b"], ["x", "X"], "only one class"),
         ({}, ["a", "b"], [["x", "y"], ["x"]], "label in row 1 is a list"),
         ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),

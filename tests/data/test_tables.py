@@ -103,6 +103,12 @@ def test_uncalculated_formulas_and_odd_formats_pass_as_texts_but_not_as_labels(t
         read(path)
 
 
+def test_a_failed_lookup_is_no_class(tmp_path):
+    write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", "#N/A"]])
+    with pytest.raises(UsageError, match="label in row 2 is an error"):
+        read(tmp_path / "a.xlsx")
+
+
 def test_two_tables_in_a_workbook_are_refused(tmp_path):
     write_workbook(tmp_path / "a.xlsx", *[[["text", "label"], ["a", "x"]]] * 2)
     with pytest.raises(UsageError, match="each hold a table"):

@@ -66,8 +66,8 @@ def test_a_folder_without_the_task_names_the_file(tmp_path):
 
 def test_own_files_replace_the_task(tmp_path):
     task = tasks.load(own_files(tmp_path, "text,label\na,Yes\nb,no", "label,review\nYES,c"))
-    assert (task.name, task.classes) == ("train_file", ("no", "Yes"))
-    assert (task.train.labels.tolist(), task.evaluation.labels.tolist()) == ([1, 0], [1])
+    assert (task.name, task.classes) == ("train_file", ("Yes", "no"))
+    assert (task.train.labels.tolist(), task.evaluation.labels.tolist()) == ([0, 1], [0])
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 
 from semix_jax.data.tables import Hints, unlabelled
@@ -5,7 +8,7 @@ from semix_jax.errors import UsageError
 
 
 def read(path, content, pairs=False):
-    path.write_bytes(content.encode())
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with unlabelled.checked(str(path), Hints(), pairs) as rows:
         texts = ["|".join(text) for chunk, _ in rows.chunks() for text in chunk]
     assert rows.size == len(texts)
@@ -17,6 +20,9 @@ def read(path, content, pairs=False):
     [
         ("a.txt", '\ufeffa, b\r\n\r\n"c\td\u2028e\r\n', ["a, b", "", '"c\td\u2028e']),
         ("a.txt", "[urgent] call\nreview\ntext", ["[urgent] call", "review", "text"]),
+        ("a.txt", "Text, call or write to me\na, b", ["Text, call or write to me", "a, b"]),
+        ("a.tsv", 'text\n"I said\nno', ['"I said', "no"]),
+        ("a.csv", "Inbox\nMarch\n\ntext\na", ["a"]),
         ("a.txt", "", []),
         ("a.txt", "id\tText\n1\ta", ["a"]),
         ("a", '{"text": "a"}\n{"text": null}\n{"id": 3}', ["a", "", ""]),
@@ -37,4 +43,13 @@ def test_plain_pairs_have_a_tab_between_them(tmp_path):
 
 def test_a_table_without_a_header_is_refused(tmp_path):
     with pytest.raises(UsageError, match="text_column"):
-        read(tmp_path / "a.csv", "late again\nthanks")
+        read(tmp_path / "a.csv", "late again\nthanks\nReview\nmy order")
+
+
+def test_a_sheet_of_labelled_rows_does_not_win_over_one_of_new_texts(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["text", "label"])
+    book.create_sheet().append(["text"])
+    book.save(saved := io.BytesIO())
+    with pytest.raises(UsageError, match="each hold a table"):
+        read(tmp_path / "a.xlsx", saved.getvalue())

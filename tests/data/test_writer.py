@@ -1,7 +1,10 @@
+import datetime
+
+import openpyxl
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.tables import writer
+from semix_jax.data.tables import reader, writer
 from semix_jax.errors import UsageError
 
 
@@ -17,6 +20,18 @@ def test_a_workbook_gives_back_what_went_in(tmp_path):
     writer.write(tmp_path / "a.xlsx", ["text", "label"], [[text, text] for text in texts])
     rows = tables.read(tmp_path / "a.xlsx", tables.Hints()).rows
     assert [row.label for row in rows] == list(map(str, texts))
+
+
+def test_numbers_and_dates_pass_from_one_workbook_to_another(tmp_path):
+    book, values = openpyxl.Workbook(), ["a", 1234.5678, datetime.datetime(2020, 1, 2), True]
+    book.active.append(["text", "price", "day", "paid"])
+    book.active.append(values)
+    book.active["B2"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    table = reader.open_table(tmp_path / "a.xlsx", tables.Hints(), ".xlsx")
+    writer.write(tmp_path / "b.xlsx", table.header, [cells for _, cells in table.rows()])
+    row = openpyxl.load_workbook(tmp_path / "b.xlsx").active[2]
+    assert ([cell.value for cell in row], row[1].number_format) == (values, "0.00")
 
 
 def test_a_cell_that_a_workbook_would_cut_is_refused(tmp_path):

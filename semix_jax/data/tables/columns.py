@@ -21,6 +21,7 @@ class Hints(NamedTuple):
     label: str | None = None
     encoding: str = "utf-8"
     flag: str = "--"  # How the flags that say these things start, for messages.
+    labelled: bool = True  # Whether labels are wanted.
 
 
 def is_blank(cell: Any) -> bool:
@@ -50,6 +51,9 @@ def find_header(top: Sequence[Cells], hints: Hints) -> int:
         # One known name may be a datum, such as "review". A header has only titles above it.
         above = [width for width in widths[:index] if width]
         if len(above) > _MOST_TITLES or max(above, default=0) >= max(widths[index], 2):
+            score = 0
+        # In one column, titles look like texts, unless an empty row sets them apart.
+        if widths[index] == 1 and len(above) > 1 and widths[index - 1]:
             score = 0
         return score, widths[index]
 

@@ -18,10 +18,13 @@ _LONGEST_CELL = 2**24
 _NO_SEPARATOR = "\0"
 
 
-def grid(lines: Lines, hints: Hints) -> Grid:
+def grid(lines: Lines, hints: Hints, suffix: str) -> Grid:
     separator, header = find_separator(lines, hints)
     if len(header) == 1:  # A spreadsheet quotes only its own separator, which does not show.
-        return functools.partial(_quoted, lines, _NO_SEPARATOR)
+        quoted = functools.partial(_quoted, lines, _NO_SEPARATOR)
+        if suffix == ".tsv" and _widths_if_paired(quoted, hints) is None:
+            return functools.partial(_plain, lines)
+        return quoted
     if separator == "\t":
         return _tabbed(lines, hints)
     return functools.partial(_quoted, lines, separator)
@@ -53,18 +56,16 @@ def _quoted(lines: Lines, separator: str, strict: bool = True) -> Iterator[Cells
             ) from error
 
 
+def _plain(lines: Lines) -> Iterator[Cells]:
+    return (line.removesuffix("\n").split("\t") for line in lines())
+
+
 def _tabbed(lines: Lines, hints: Hints) -> Grid:
     """Spreadsheets quote cells in these files; corpora such as GLUE leave quotes as text."""
-
-    def plain() -> Iterator[Cells]:
-        return (line.removesuffix("\n").split("\t") for line in lines())
-
-    quoted = functools.partial(_quoted, lines, "\t")
+    plain, quoted = functools.partial(_plain, lines), functools.partial(_quoted, lines, "\t")
     # Two stray quotes can pair up by chance and swallow the cells between them.
     plain_widths = _widths(plain, hints)
-    try:
-        quoted_widths = _widths(quoted, hints)
-    except UsageError:
+    if (quoted_widths := _widths_if_paired(quoted, hints)) is None:
         return plain
     if len(plain_widths) > 1 or plain_widths == quoted_widths:
         return quoted
@@ -75,6 +76,13 @@ def _tabbed(lines: Lines, hints: Hints) -> Grid:
         f"the quote in row {number} may be part of the text, or may open a cell of several "
         "lines. Save the table as CSV, XLSX or JSON Lines."
     )
+
+
+def _widths_if_paired(quoted: Grid, hints: Hints) -> collections.Counter[int] | None:
+    try:
+        return _widths(quoted, hints)
+    except UsageError:
+        return None
 
 
 def _widths(grid: Grid, hints: Hints) -> collections.Counter[int]:

@@ -25,7 +25,7 @@ def parquet(path: Path) -> Iterator[tuple[int, Any]]:
         with pyarrow.parquet.ParquetFile(path) as file:
             batches = file.iter_batches(batch_size=1024)
             yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
-    except pyarrow.ArrowException as error:
+    except (pyarrow.ArrowException, OverflowError) as error:
         raise UsageError(
             f"not readable as Parquet ({first_line(error)}). Save it again."
         ) from error
@@ -37,6 +37,6 @@ def _parse(content: str, first_line_number: int) -> Any:
     except (ValueError, RecursionError) as error:
         line = first_line_number + getattr(error, "lineno", 1) - 1
         raise UsageError(
-            f"line {line} is not valid JSON ({getattr(error, 'msg', first_line(error))}). "
-            "Give an array of objects, or one object a line."
+            f"line {line} cannot be read ({getattr(error, 'msg', first_line(error))}). "
+            "Give a JSON array of objects, or one object a line."
         ) from error

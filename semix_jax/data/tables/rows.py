@@ -17,7 +17,13 @@ class Labelled(NamedTuple):
     rows: list[Row]
 
 
-class Doubtful(str):
+class Shown(str):
+    """A cell as a spreadsheet shows it, with any value and number format behind that."""
+
+    stored: tuple[Any, str] | None = None
+
+
+class Doubtful(Shown):
     """A cell that a spreadsheet may show otherwise. It will do as a text, but not as a label."""
 
 
@@ -43,8 +49,8 @@ def labelled_row(number: int, texts: Cells, cell: Any) -> Row:
         raise UsageError(f"row {number} has no text. Fill it in or remove the row.")
     if isinstance(cell, Doubtful):
         raise UsageError(
-            f"the label in row {number} is an uncalculated formula or has an unusual number "
-            "format. Save the sheet as CSV, or type the labels as text."
+            f"the label in row {number} is an error, an uncalculated formula or in an unusual "
+            "number format. Type the labels as text."
         )
     if (label := _value(cell, "label", number)) == "":
         raise UsageError(f"row {number} has no label. Fill it in or remove the row.")

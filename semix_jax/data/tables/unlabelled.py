@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import logging
 import re
 import shutil
 import sys
@@ -18,7 +19,9 @@ from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 from semix_jax.paths import user_path
 
+_log = logging.getLogger(__name__)
 ROWS_AT_ONCE = 4096  # Enough to sort into batches of like length.
+_MOST_WORDS_IN_A_NAME = 3  # "Text, call or write to me" is no header.
 _TABLE_SUFFIX = re.compile(r"\.([ct]sv|jsonl?|ndjson|parquet|xls[xm]?|ods|numbers)", re.IGNORECASE)
 # Neither "[urgent] call me" nor "{name}, hello" does.
 _OPENS_JSON = re.compile(r'\[$|(\[\s*)?\{\s*($|"[^"]*"\s*:)')
@@ -45,9 +48,12 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
     """
     with _rereadable(name) as path:
         with reader.naming("standard input" if name == "-" else name):
-            table = _open(path, hints, pairs)
+            table = _open(path, hints._replace(labelled=False), pairs)
             source = Unlabelled(table, text_columns(table.header, hints), 0)
             source = source._replace(size=sum(len(texts) for texts, _ in source.chunks()))
+        if (first := next(table.rows(), (1,))[0]) > 1:  # A text may have passed for the header.
+            names = " and ".join(repr(table.header[column]) for column in source.columns)
+            _log.info("Reading the texts under %s, from row %d on.", names, first)
         yield source
 
 
@@ -75,7 +81,9 @@ def _open(path: Path, hints: Hints, pairs: bool) -> Table:
     # Plain lines may hold a known name anywhere, so it counts only on the first.
     _, first = delimited.find_separator(lambda: iter([opening]), hints)
     _, header = delimited.find_separator(functools.partial(reader.lines, path, hints), hints)
-    if hints.text or header_score(first, hints) >= 2 or header_score(header, hints) == 3:
+    is_terse = all(len(cell.split()) <= _MOST_WORDS_IN_A_NAME for cell in first)
+    opens_with_header = is_terse and header_score(first, hints) >= 2
+    if hints.text or opens_with_header or header_score(header, hints) == 3:
         return reader.open_table(path, hints, ".csv")
     return Table(["text", "text_pair"][: 1 + pairs], functools.partial(_lines, path, hints, pairs))
 

@@ -14,7 +14,7 @@ import openpyxl
 import openpyxl.utils.escape
 
 from semix_jax.data.tables.columns import Hints, find_header, header_score
-from semix_jax.data.tables.rows import Doubtful
+from semix_jax.data.tables.rows import Doubtful, Shown
 from semix_jax.data.tables.table import EMPTY, Grid, top_rows
 from semix_jax.errors import UsageError, first_line
 
@@ -28,7 +28,7 @@ def grid(path: Path, hints: Hints) -> Grid:
     sheets = {title: functools.partial(_sheet_rows, path, title) for title in titles}
     tops = {title: top_rows(sheet) for title, sheet in sheets.items()}
     scores = {
-        title: header_score(top[find_header(top, hints)], hints)
+        title: min(header_score(top[find_header(top, hints)], hints), 2 + hints.labelled)
         for title, top in tops.items()
         if top
     }
@@ -81,11 +81,21 @@ def _shown_row(cells: Sequence[Any], sources: Sequence[Any]) -> list[str]:
 
 
 def _shown(cell: Any, source: Any) -> str:
+    shown = _spelt(cell, source)
+    if not isinstance(cell.value, str | None):
+        shown = shown if isinstance(shown, Shown) else Shown(shown)
+        shown.stored = cell.value, cell.number_format
+    return shown
+
+
+def _spelt(cell: Any, source: Any) -> str:
     match value := cell.value:
         case None:
             # Programs other than spreadsheets save "=) thanks" as a formula with no result.
             is_uncalculated = source.data_type == "f" and cell.data_type == "n"
             return Doubtful(source.value) if is_uncalculated else ""
+        case _ if cell.data_type == "e":  # Such as #N/A.
+            return Doubtful(value)
         case bool():
             return str(value).upper()
         case int() | float():

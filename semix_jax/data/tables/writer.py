@@ -10,6 +10,7 @@ from typing import Any
 
 from semix_jax import atomic
 from semix_jax.data.tables.columns import Cells
+from semix_jax.data.tables.rows import Shown
 from semix_jax.errors import UsageError
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -68,6 +69,10 @@ def _write_workbook(path: Path, header: Sequence[str], rows: Iterable[Cells]) ->
     sheet = book.create_sheet("predictions")
 
     def typed(value: Any) -> Any:
+        if isinstance(value, Shown) and value.stored:
+            cell = openpyxl.cell.WriteOnlyCell(sheet, value.stored[0])
+            cell.number_format = value.stored[1]
+            return cell
         # A sheet's numbers have 15 digits, and ids often have more.
         if (
             value is None
