@@ -78,7 +78,7 @@ def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], pat
         report = evaluation.report(truth, scorer(ensemble), ensemble.classes)
         line = {"variant": variant, "task": folder.name, "split": split, "fit_seconds": seconds}
         lines.append(line | {name: round(report[name], 4) for name in SCORES})
-        atomic.write_json_lines(path, lines)
+        atomic.write_text(path, atomic.json_lines(lines))
         print(json.dumps(lines[-1]), flush=True)
     jax.clear_caches()  # Another task has other shapes.
 

@@ -55,11 +55,15 @@ def write_text(path: Path, chunks: Iterable[str]) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, [json.dumps(value, indent=2, ensure_ascii=False), "\n"])
+    write_text(path, json_text(value))
 
 
-def write_json_lines(path: Path, records: Iterable[Any]) -> None:
-    write_text(path, (json.dumps(record, ensure_ascii=False) + "\n" for record in records))
+def json_text(value: Any) -> list[str]:
+    return [json.dumps(value, indent=2, ensure_ascii=False), "\n"]
+
+
+def json_lines(records: Iterable[Any]) -> Iterator[str]:
+    return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def _beside(path: Path, kind: str) -> Path:

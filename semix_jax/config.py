@@ -38,6 +38,13 @@ def get_config() -> ConfigDict:
         "precision": "auto",
         "measure_every": 0,
         "save_weights": False,
+        "rematerialize": False,
+        "checkpoint_seconds": 600.0,
+        "mesh": {
+            "rows": placeholder(int),
+            "seeds_at_once": placeholder(int),
+            "shard_state": False,
+        },
         "order": "easy_to_hard",
         "smoother": "auto",
         "alpha": 0.1,

@@ -1,4 +1,4 @@
-"""The one error that users see without a traceback."""
+"""The ways for a run to end that users see without a traceback."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class UsageError(ValueError):
     """A fault that the user can mend. Its one line names the cause and the remedy."""
+
+
+class Terminated(BaseException):
+    """SIGTERM came, and what could be saved has been."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -6,6 +6,14 @@ from typing import Any
 
 from tqdm import tqdm
 
+_is_silent = False
+
+
+def silence() -> None:
+    """For the processes of a run other than its first."""
+    global _is_silent
+    _is_silent = True
+
 
 def bar(
     title: str | None, total: int, unit: str, items: Iterable[Any] | None = None
@@ -21,5 +29,5 @@ def bar(
         mininterval=0.2 if interactive else 15,
         maxinterval=30,
         dynamic_ncols=True,
-        disable=title is None,
+        disable=title is None or _is_silent,
     )

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import jax
 from flax import nnx
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
@@ -20,9 +19,11 @@ from semix_jax.data import parser, trees
 from semix_jax.data.examples import Examples
 from semix_jax.data.tasks import Task
 from semix_jax.encoders import masked_lm, pretrained, words
+from semix_jax.encoders.attention import Kernel
 from semix_jax.encoders.base import Backbone, Model
 from semix_jax.encoders.cnn import CNN
 from semix_jax.encoders.lstm import LSTM
+from semix_jax.encoders.transformer import Spec
 from semix_jax.errors import UsageError, suggest
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting
@@ -32,6 +33,7 @@ from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.paths import user_path
 from semix_jax.training.loop import Schedule
+from semix_jax.training.mesh import local_part, on_cpu
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
 from semix_jax.training.stages import Stage
@@ -71,7 +73,7 @@ AUGMENTERS: dict[str, Callable[[ConfigDict, Mesh], Augmenter]] = {
     "eda": lambda config, mesh: EDA(WordNet(config.eda.wordnet), config.eda.copies),
     "backtranslation": lambda config, mesh: BackTranslation(**config.backtranslation),
     "cbert": lambda config, mesh: CBERT(
-        _cbert_model(config), config.cbert.epochs, _matmul_dtype(config), mesh
+        _cbert_model(config), config.cbert.epochs, _matmul_dtype(config, mesh), local_part(mesh)
     ),
 }
 
@@ -106,7 +108,7 @@ def split_method(method: str) -> tuple[str, str]:
 
 def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:
     """Builds every component, so that whatever is missing is reported before training."""
-    built = around(_backbone(config, task), config, task, trained_on, mesh)
+    built = around(_backbone(config, task, mesh), config, task, trained_on, mesh)
     _warn_of_idle_fields(config, built, len(task.train))
     return built
 
@@ -198,24 +200,37 @@ def _schedule(config: ConfigDict, stage: ConfigDict, examples: int, *, sets: int
     return Schedule(updates, stage.learning_rate, config.weight_decay, stage.warmup, stage.decays)
 
 
-def _backbone(config: ConfigDict, task: Task) -> Backbone:
+def _backbone(config: ConfigDict, task: Task, mesh: Mesh) -> Backbone:
     if config.encoder not in WORD_ENCODERS:
         if config.words.vectors or config.words.frozen:
             raise UsageError(
                 f"words.vectors and words.frozen do not apply to {config.encoder}. "
                 "Unset them, or use --config.encoder=cnn or lstm."
             )
-        return pretrained.load(config.encoder, config.max_length, _matmul_dtype(config)).backbone()
+        loaded = pretrained.load(config.encoder, config.max_length, _matmul_dtype(config, mesh))
+        kernel = _attention_kernel(loaded.spec, mesh)
+        spec = dataclasses.replace(
+            loaded.spec, attention_kernel=kernel, rematerialize=config.rematerialize
+        )
+        return loaded._replace(spec=spec).backbone()
     # Evaluation words get rows too, so that they can have their pretrained vectors.
     options = words.WordOptions(**config.words)
     encoder = WORD_ENCODERS[config.encoder]
     return words.backbone(encoder, _sentences(task.parts), options, config.max_length)
 
 
-def _matmul_dtype(config: ConfigDict) -> str:
+def _matmul_dtype(config: ConfigDict, mesh: Mesh) -> str:
     if config.precision != "auto":
         return config.precision
-    return "float32" if jax.default_backend() == "cpu" else "bfloat16"
+    return "float32" if on_cpu(mesh) else "bfloat16"
+
+
+def _attention_kernel(spec: Spec, mesh: Mesh) -> Kernel | None:
+    """cuDNN's needs bfloat16 and an Ampere GPU or later. It is not used across devices."""
+    device, head = mesh.devices.flat[0], spec.width // spec.heads
+    is_recent = "cuda" in device.client.platform_version and float(device.compute_capability) >= 8
+    suits = spec.matmul_dtype == "bfloat16" and head % 8 == 0 and head <= 128
+    return "cudnn" if is_recent and suits and mesh.size == 1 else None
 
 
 def _cbert_model(config: ConfigDict) -> str:

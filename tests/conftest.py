@@ -19,6 +19,20 @@ def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(cache, "folder", lambda name: root / name)
 
 
+@pytest.fixture
+def compiled():
+    """The names of the functions that any thread compiles during the test."""
+    names = []
+
+    def note(event, seconds, fun_name=None, **_):
+        if event == "/jax/core/compile/backend_compile_duration":
+            names.append(fun_name)
+
+    jax.monitoring.register_event_duration_secs_listener(note)
+    yield names
+    jax.monitoring.unregister_event_duration_listener(note)
+
+
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     from tests.support import tiny

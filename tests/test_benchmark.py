@@ -6,7 +6,6 @@ from semix_jax.encoders.noise import SILENCE
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
 from semix_jax.training import smoothers
-from semix_jax.training.batches import Batcher
 from semix_jax.training.objective import FixedShares, Learner, Objective
 from tests.support import tiny
 
@@ -21,7 +20,7 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, share_layers):
     backbone = tiny.backbone(tiny_bert)
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
     pairs, mixer = Pairs.of(np.arange(4), np.array([1, 5, 0, 2]), 0.7), TMix((1,))
-    inputs = Batcher(corpus, mixer, 1, np.random.default_rng(0), alpha=0.1)(pairs)
+    inputs = tiny.inputs(corpus, mixer, pairs, alpha=0.1)
     learner, objective = Learner(model, FixedShares(6)), Objective(mixer, smoothers.instance)
     ours, _ = objective(learner, inputs.replace(noise=SILENCE))
 

@@ -22,6 +22,7 @@ class Augmenter(abc.ABC):
     """Building one checks that its outside parts are there; they load when first used."""
 
     identity: str  # Differs whenever its output could.
+    makes_copies = True
 
     @abc.abstractmethod
     def variants(
@@ -53,6 +54,8 @@ class Augmenter(abc.ABC):
 
 
 class NoAugmenting(Augmenter):
+    makes_copies = False
+
     def variants(
         self, sentences: Sequence[str], labels: np.ndarray, rng: np.random.Generator
     ) -> list[list[str]]:

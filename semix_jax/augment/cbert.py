@@ -10,7 +10,9 @@ from flax import nnx, struct
 from jax.sharding import Mesh
 
 from semix_jax.augment.base import Augmenter
-from semix_jax.data.packing import Array, CapacityPool, Layout, Texts
+from semix_jax.data.layout import Layout, bucket
+from semix_jax.data.lengths import Lengths
+from semix_jax.data.packing import Array, Texts
 from semix_jax.data.tokens import encode, tokenize
 from semix_jax.encoders import fetch, masked_lm, pretrained
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
@@ -19,10 +21,13 @@ from semix_jax.encoders.transformer import table
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import shuffled_batches
 from semix_jax.seeding import draw_seed
+from semix_jax.training.executables import Executables
 from semix_jax.training.inference import sorted_batches
-from semix_jax.training.loop import Schedule, train
-from semix_jax.training.mesh import replicated
-from semix_jax.training.step import Metrics
+from semix_jax.training.ladder import Ladder
+from semix_jax.training.loop import Schedule, finish, train
+from semix_jax.training.mesh import replicate
+from semix_jax.training.step import Metrics, State
+from semix_jax.training.team import Team
 
 MAX_TOKENS = 64
 _BATCH = 32
@@ -88,7 +93,7 @@ class CBERT(Augmenter):
     ) -> list[list[str]]:
         tokens = tokenize(self._tokenizer, [(sentence,) for sentence in sentences])
         model = self.fine_tune(tokens, labels, rng)
-        model = jax.device_put(model, replicated(self._mesh))
+        model = replicate(model, self._mesh)
         gaps = [_choose(text, 1 / 7, rng) for text in tokens]
         for text, positions in zip(tokens, gaps, strict=True):
             text["id"][positions] = self._pretrained.mask_id
@@ -111,8 +116,9 @@ class CBERT(Augmenter):
             model.encoder.segment_table = table(classes, spec.width, rngs)
         updates = self._epochs * -(-len(tokens) // _BATCH)
         schedule = Schedule(updates, learning_rate=5e-5, weight_decay=0.01, warmup=0.1, decays=True)
-        clozes = self._clozes(tokens, labels, rng)
-        return train(model, cloze_loss, clozes, schedule, self._mesh, "cbert")
+        team, clozes = Team(self._mesh), self._clozes(tokens, labels, rng)
+        state = State.create(model, team)
+        return finish(state, train(state, Executables(cloze_loss, team), clozes, schedule, "cbert"))
 
     def corrupt(self, text: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Asks about 15% of tokens: 80% masked, 10% random and 10% kept. Returns answers too."""
@@ -129,12 +135,15 @@ class CBERT(Augmenter):
     def _clozes(
         self, tokens: Sequence[np.ndarray], labels: np.ndarray, rng: np.random.Generator
     ) -> Iterator[Cloze]:
-        capacities = CapacityPool()
+        shards, sizes = self._mesh.size, np.array([len(text) for text in tokens])
+        lengths = Lengths(sizes.mean(), sizes.std(), MAX_TOKENS, slack=1.25)
+        usual = lengths.total(min(_BATCH, len(tokens)), 1, len(tokens))
+        ladder = Ladder(lengths, bucket(-(-_BATCH // shards)), usual / shards)
         while True:
             for rows in shuffled_batches(np.arange(len(tokens)), _BATCH, rng):
                 shown, answers = zip(*(self.corrupt(tokens[row], rng) for row in rows), strict=True)
                 layout = Layout(shown, self._mesh.size)
-                (capacity,) = capacities.fit(layout)
+                capacity = ladder.fit((1, [layout]))
                 texts, slots = layout.pack(capacity)
                 answer_ids = Layout(answers, self._mesh.size).pack(capacity)[0].ids
                 noise = Noise(draw_seed(rng))

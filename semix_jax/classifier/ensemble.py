@@ -1,9 +1,10 @@
 """A fitted classifier: models whose logits add up."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.special
@@ -13,7 +14,7 @@ from semix_jax.data.examples import Label, Text
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.export import Origin
 from semix_jax.errors import UsageError
-from semix_jax.training.inference import infer
+from semix_jax.training.inference import Reader
 from semix_jax.training.mesh import data_mesh
 
 _log = logging.getLogger(__name__)
@@ -46,10 +47,18 @@ class Ensemble:
         for size in {len(text) for text in texts}:
             self.check_size(size)
         logits = np.zeros((len(texts), len(self.classes)))
-        for member in self.members:
+        for member, reader in zip(self.members, self._readers, strict=True):
             encoded = tokens.tokenize(member.origin.tokenizer, texts)
-            logits += infer(member.model, encoded, data_mesh(), title).logits
+            logits += reader(encoded, title).logits
         return scipy.special.softmax(logits, axis=1)
+
+    @functools.cached_property
+    def _readers(self) -> list[Reader]:
+        return [Reader(member.model, data_mesh()) for member in self.members]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the readers, since devices cannot be copied to another process."""
+        return {name: value for name, value in vars(self).items() if name != "_readers"}
 
     def check_size(self, sentences: int) -> None:
         if sentences != 1 + self.reads_pairs:

@@ -17,6 +17,7 @@ from semix_jax.classifier.tuning import Fitted, Tuner
 from semix_jax.classifier.weighing import sharpness
 from semix_jax.config import get_config
 from semix_jax.data.examples import Row
+from semix_jax.data.lengths import Lengths
 from semix_jax.data.survey import Survey
 from semix_jax.data.tasks import Task
 from semix_jax.data.tokens import Corpus
@@ -24,9 +25,11 @@ from semix_jax.encoders import pretrained, readers
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.export import Origin
 from semix_jax.errors import UsageError, suggest
-from semix_jax.training import stages
+from semix_jax.training.course import Course, Pupil
 from semix_jax.training.mesh import data_mesh
 from semix_jax.training.monitor import Monitor
+from semix_jax.training.shapes import Outlook
+from semix_jax.training.team import Team
 
 _log = logging.getLogger(__name__)
 MAX_ROWS, MAX_CLASSES, MAX_TOKENS = 200_000, 1_000, 256
@@ -86,11 +89,12 @@ def _follow_paper(config: ConfigDict, task: Task, seed: int, mesh: Mesh) -> Memb
     plan = recipe.around(loaded.backbone(), config, task, [task.train], mesh)
     originals = Corpus.of(task.train, loaded.tokenizer)
     augmented = originals.with_copies(plan.augmenter.copies(task.train, seed), loaded.tokenizer)
-    unwatched = Monitor(0, None, originals, mesh)
-    model = stages.fit(
-        plan.new_model(seed), plan.stages, originals, augmented, seed, mesh, unwatched
-    )
-    return Member(config.encoder, Origin.of(loaded), model)
+    pupil = Pupil(seed, originals, augmented, Monitor(0, None, originals, mesh))
+    outlook = Outlook(Lengths.of(originals.texts, loaded.tokenizer))
+    course = Course(plan.stages, plan.new_model, [pupil], outlook, Team(mesh))
+    for _ in course.run():
+        pass
+    return Member(config.encoder, Origin.of(loaded), course.model(0))
 
 
 def _fit_views(

@@ -11,6 +11,7 @@ from jax.sharding import Mesh
 from semix_jax.classifier import names
 from semix_jax.classifier.discriminant import Frame, Linear
 from semix_jax.classifier.probe import Probe, unit
+from semix_jax.data.lengths import Lengths
 from semix_jax.data.tasks import Task
 from semix_jax.data.tokens import Corpus, tokenize
 from semix_jax.encoders.base import Encoder, Model
@@ -21,6 +22,9 @@ from semix_jax.pairing.base import Evidence, Outputs
 from semix_jax.recipe import Recipe
 from semix_jax.training.frozen import keep_states
 from semix_jax.training.inference import infer
+from semix_jax.training.loop import finish
+from semix_jax.training.shapes import Outlook
+from semix_jax.training.team import Team
 
 
 class Fitted(NamedTuple):
@@ -64,7 +68,9 @@ class Tuner:
         outputs, margins = Outputs(probe.left_out, centred), np.full(len(corpus), np.nan)
         evidence = Evidence(corpus.labels, corpus.sources, lambda: outputs, margins)
         model, title = Model.with_head(top, *probe.start_head()), f"tuning {self.name}"
-        top = stage.run(model, corpus, evidence, self.seed, self.mesh, title).encoder
+        team, outlook = Team(self.mesh), Outlook(Lengths.of(corpus.texts, tokenizer))
+        state, feed = stage.start(model, len(corpus), team), stage.feed(corpus, evidence, self.seed)
+        top = finish(state, stage.run(state, [feed], outlook, team, title)).model.encoder
 
         # With the names, the batches are those that are compiled already.
         vectors = self._read(top, tokens[: len(train)] + tokens[len(corpus) :])[: len(train)]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from semix_jax import allocator, cache
-from semix_jax.errors import UsageError
+from semix_jax.errors import Terminated, UsageError
 
 
 @contextlib.contextmanager
@@ -26,9 +26,9 @@ def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
         sys.exit(141)
     except (UsageError, OSError) as error:
         sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Terminated) as reason:
         print(stopped, file=sys.stderr)
-        sys.exit(130)
+        sys.exit(143 if isinstance(reason, Terminated) else 130)
 
 
 def prepare() -> None:
@@ -47,6 +47,8 @@ def prepare() -> None:
 
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache.folder("compiled")))
+    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 
 class _AboveProgressBars(logging.StreamHandler):

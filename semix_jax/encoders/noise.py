@@ -40,11 +40,12 @@ class Noise(struct.PyTreeNode):
         """[tokens] seeds."""
         return self.fold(packing.ranks[packing.slots]).fold(packing.positions)
 
-    def dropout(self, values: jax.Array, rate: float) -> jax.Array:
-        """Drops entries of [..., channels] values, given [...] seeds."""
+    def dropout(self, values: jax.Array, rate: float, channels: Array | None = None) -> jax.Array:
+        """Drops entries of [..., channels] values, given [...] seeds. Channels count from 0."""
         if self.seeds is None or rate == 0:
             return values
-        bits = Noise(self.seeds[..., None]).fold(jnp.arange(values.shape[-1])).seeds
+        channels = jnp.arange(values.shape[-1]) if channels is None else channels
+        bits = Noise(self.seeds[..., None]).fold(channels).seeds
         return jnp.where(jnp.uint32(rate * 2**32) <= bits, values / (1 - rate), 0)
 
 

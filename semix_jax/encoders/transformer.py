@@ -11,6 +11,7 @@ import numpy as np
 from flax import nnx
 
 from semix_jax.data.packing import Packing, Texts
+from semix_jax.encoders.attention import Attention, Kernel
 from semix_jax.encoders.base import Encoder
 from semix_jax.encoders.noise import Noise
 from semix_jax.encoders.readout import Readout
@@ -43,6 +44,8 @@ class Spec:
     relative_buckets: int = 0
     readout: Readout = dataclasses.field(default_factory=Readout)
     matmul_dtype: str = "float32"  # Weights, norms and the softmax stay in float32.
+    attention_kernel: Kernel | None = None
+    rematerialize: bool = False  # Compute each block again for its gradient, to save memory.
 
 
 def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
@@ -73,29 +76,34 @@ class Block(nnx.Module):
     # The inner jit traces one block for the whole stack.
     @functools.partial(jax.jit, static_argnames="first_only")
     def __call__(
-        self, hidden: jax.Array, packing: Packing, bias: jax.Array, noise: Noise, first_only: bool
+        self,
+        hidden: jax.Array,
+        packing: Packing,
+        bias: jax.Array | None,
+        noise: Noise,
+        first_only: bool,
     ) -> jax.Array:
         """With `first_only`, computes each text's first token and leaves the rest zero."""
+        run = functools.partial(Block._run, first_only=first_only)
+        arguments = self, hidden, packing, bias, noise
+        return jax.checkpoint(run)(*arguments) if self.spec.rematerialize else run(*arguments)
+
+    def _run(
+        self,
+        hidden: jax.Array,
+        packing: Packing,
+        bias: jax.Array | None,
+        noise: Noise,
+        first_only: bool,
+    ) -> jax.Array:
         spec = self.spec
         rows, row_packing = hidden, packing
         if first_only:
             rows, row_packing = packing.first_tokens(hidden), packing.of_first_tokens()
-        queries = self._split_heads(self.query(rows), row_packing)
-        keys = self._split_heads(self.key(hidden), packing)
-        values = self._split_heads(self.value(hidden), packing)
-
-        scores = jnp.einsum("bhqd,bhkd->bhqk", queries, keys, preferred_element_type=jnp.float32)
-        scores = scores / math.sqrt(queries.shape[-1]) + bias[..., : row_packing.length, :]
-        weights = jax.nn.softmax(jnp.where(packing.mask[:, None, None], scores, -1e30))
-        by_query = (
-            noise.fold(0)
-            .fold(packing.ranks[:, None, None])
-            .fold(jnp.arange(spec.heads)[:, None])
-            .fold(jnp.arange(row_packing.length))
-        )
-        weights = by_query.dropout(weights, spec.attention_dropout).astype(values.dtype)
-        context = jnp.einsum("bhqk,bhkd->bqhd", weights, values)
-        context = row_packing.to_tokens(context.reshape(*context.shape[:2], spec.width))
+        attention = Attention(spec.heads, spec.attention_dropout, spec.attention_kernel)
+        attend = attention.from_first_tokens if first_only else attention.within_texts
+        projected = self.query(rows), self.key(hidden), self.value(hidden)
+        context = attend(*projected, packing, bias, noise.fold(0))
 
         by_token = noise.fold(1).by_token(row_packing)
         rows += by_token.fold(0).dropout(self.output(context), spec.dropout)
@@ -103,11 +111,6 @@ class Block(nnx.Module):
         update = self.down(ACTIVATIONS[spec.activation](self.up(rows)))
         rows = self.mlp_norm(rows + by_token.fold(1).dropout(update, spec.dropout))
         return packing.to_tokens(rows[:, None]) if first_only else rows
-
-    def _split_heads(self, values: jax.Array, packing: Packing) -> jax.Array:
-        """[tokens, width] to [texts, heads, length, width / heads]."""
-        values = packing.to_texts(values)
-        return values.reshape(*values.shape[:2], self.spec.heads, -1).swapaxes(1, 2)
 
 
 class Transformer(Encoder):
@@ -158,10 +161,10 @@ class Transformer(Encoder):
             return vectors
         return jnp.tanh(self.pooler(vectors).astype(jnp.float32))
 
-    def _attention_bias(self, length: int) -> jax.Array:
+    def _attention_bias(self, length: int) -> jax.Array | None:
         """Returns what is added to [heads, queries, keys] scores in every layer."""
         if self.relative_table is None:
-            return jnp.zeros((1, 1))
+            return None
         buckets = _relative_buckets(length, self.spec.relative_buckets)
         return self.relative_table(jnp.asarray(buckets)).transpose(2, 0, 1)
 

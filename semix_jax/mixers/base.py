@@ -78,11 +78,13 @@ class Mixer(abc.ABC):
     Attributes:
         shares: its paper's distribution of lambda; None if it sets lambda itself.
         needs_words: it cannot start from the kept states of frozen layers.
+        growth: how many times as long as their anchors a batch's mixtures tend to be, at most.
         loss_weights: its paper's weights on the originals and on the mixtures.
     """
 
     shares: ClassVar[Beta | None] = Beta(0.2, folded=True)
     needs_words: ClassVar[bool] = True
+    growth: ClassVar[float] = 1.0
     loss_weights: tuple[float, float] = dataclasses.field(default=(0.5, 0.5), kw_only=True)
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
@@ -109,6 +111,9 @@ class NoMixing(Mixer):
 def anchor_tokens(corpus: Corpus, pairs: Pairs) -> list[np.ndarray]:
     """Drafts mixtures with the anchor's mask."""
     return [corpus.tokens[anchor] for anchor in pairs.anchors]
+
+
+UNION_GROWTH = 1.4
 
 
 def union_tokens(corpus: Corpus, pairs: Pairs) -> list[np.ndarray]:

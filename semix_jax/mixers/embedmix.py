@@ -5,12 +5,14 @@ import numpy as np
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import Noise
-from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, union_tokens
+from semix_jax.mixers.base import UNION_GROWTH, Batch, Drafts, Mixed, Mixer, Setting, union_tokens
 from semix_jax.pairing.base import Pairs
 
 
 class EmbedMix(Mixer):
     """Goes on with the union of both masks."""
+
+    growth = UNION_GROWTH
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(union_tokens(corpus, pairs), pairs.shares)

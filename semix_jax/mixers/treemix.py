@@ -20,6 +20,7 @@ class TreeMix(Mixer):
     """Grafts on the host, in words, so the step sees a mixture as one more text."""
 
     shares = None
+    growth = 1.1
     parses: Mapping[str, Parse] = dataclasses.field(compare=False, repr=False)
     tokenizer: tokenizers.Tokenizer = dataclasses.field(compare=False, repr=False)
 

@@ -5,7 +5,7 @@ import numpy as np
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import Noise
-from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, union_tokens
+from semix_jax.mixers.base import UNION_GROWTH, Batch, Drafts, Mixed, Mixer, Setting, union_tokens
 from semix_jax.pairing.base import Beta, Pairs
 
 
@@ -13,6 +13,7 @@ class WordMixup(Mixer):
     """A transformer adds positions and segments to the mixture, and normalises it."""
 
     shares = Beta(1.0, folded=False)
+    growth = UNION_GROWTH
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(union_tokens(corpus, pairs), pairs.shares)

@@ -1,106 +1,175 @@
-"""An experiment's folder. Finished seeds are kept, and never mixed with another config's."""
+"""An experiment's folder. Finished seeds are kept, and never mixed with another config's.
+
+Every host makes the same calls, but only the leader reads or writes, except through Orbax.
+"""
 
 import contextlib
 import json
-import shutil
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+import logging
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import filelock
+import jax
+from etils import epath
+from flax import nnx
 from ml_collections import ConfigDict
 
-from semix_jax import atomic
+from semix_jax import atomic, hosts
 from semix_jax.errors import UsageError, first_line
 from semix_jax.paths import stamp
+from semix_jax.results import storage
+from semix_jax.training import checkpoints
 from semix_jax.validation import flatten
 
+_log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 # Where the rows lie does not matter: their fingerprint is compared instead.
-_UNCOMPARED = ("seeds", "data.dir", "source.")
+_UNCOMPARED = ("seeds", "data.dir", "source.", "mesh.", "rematerialize", "checkpoint_seconds")
 _FILES = ("encoder", "words.vectors", "treemix.trees")
+_FOLD_FILES = ("augmented.jsonl", "curve.jsonl", "tensorboard", "tokenizer.json", "weights")
 
 
 class Workdir:
-    def __init__(self, path: Path, config: ConfigDict, fingerprint: str):
+    def __init__(self, path: epath.PathLike, config: ConfigDict, fingerprint: str):
         """Refuses a folder whose results this experiment would replace or contradict."""
-        self.path = path
+        self.path = epath.Path(path)
         fields = flatten(json.loads(json.dumps(config.to_dict())))
-        self._settings = {k: v for k, v in fields.items() if not k.startswith(_UNCOMPARED)}
-        self._settings["the data"] = fingerprint
-        for field in _FILES:
-            self._settings[f"the files of {field}"] = stamp(fields[field])
-        self._seeds = config.seeds
+        settings = {k: v for k, v in fields.items() if not k.startswith(_UNCOMPARED)}
+        settings["the data"] = fingerprint
+        stamps = {f"the files of {field}": stamp(fields[field]) for field in _FILES}
+        self._settings = hosts.on_leader(lambda: settings | stamps)
+        if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
+            raise UsageError("The processes differ in their config or data. Give all the same.")
+        self._seeds, self._saves_weights = config.seeds, config.save_weights
         self._look()
 
     @contextlib.contextmanager
     def claim(self) -> Iterator[None]:
         """Makes the folder, and keeps other runs out of it."""
-        lock = filelock.FileLock(self.path / ".lock", timeout=0)
+        with contextlib.ExitStack() as held:
+            hosts.on_leader(lambda: self._lock(held))
+            self._look()  # Another run may have ended since.
+            self._shared = self._find_shared_place()
+            yield
+
+    def start_seed(self, seed: int) -> None:
+        """Removes what an unfinished attempt wrote."""
+
+        def clear() -> None:
+            folder = self.path / f"seed_{seed}"
+            for place in [folder, *folder.glob("fold_*")] if folder.exists() else []:
+                for name in _FOLD_FILES:
+                    storage.remove(place / name)
+
+        hosts.on_leader(clear)
+
+    def write_text(self, name: str, chunks: Iterable[str]) -> None:
+        hosts.on_leader(lambda: storage.write_text(self.path / name, chunks))
+
+    def write_lines(self, name: str, records: Iterable[Any]) -> None:
+        self.write_text(name, atomic.json_lines(records))
+
+    def write_weights(self, name: str, model: nnx.Module) -> None:
+        assert self._shared is not None
+        checkpoints.save_weights(model, self._shared / name)
+
+    def finish_seed(self, run: dict[str, Any]) -> None:
+        """Marks a seed as done. Call it after writing the seed's other files."""
+        self._write(f"seed_{run['seed']}/run.json", {"run": run, "settings": self._settings})
+        self.finished[run["seed"]] = run
+
+    def write_results(self, results: Mapping[str, Any]) -> None:
+        self._write("results.json", results)
+
+    def save_checkpoint(self, record: dict[str, Any]) -> None:
+        if self._shared is not None:
+            known = {"format_version": FORMAT_VERSION, "settings": self._settings}
+            checkpoints.save(known | record, self._shared / "checkpoints")
+
+    def load_checkpoint(self) -> dict[str, Any] | None:
+        """Returns the record of the seeds that were in training, if any of them is unfinished."""
+        if self._shared is None or not hosts.on_leader((self.path / "checkpoints").exists):
+            return None
+        record = checkpoints.latest(self._shared / "checkpoints")
+        if record is None or all(seed in self.finished for seed in record["seeds"]):
+            return None
+        self._check_version(record)
+        self._check_settings(record)
+        if lost := [seed for seed in record["seeds"] if seed not in self._seeds]:
+            raise self._refusal(f"a checkpoint of seeds {lost}, which this run would replace")
+        return record
+
+    def remove_checkpoints(self) -> None:
+        hosts.on_leader(lambda: storage.remove(self.path / "checkpoints"))
+
+    def _lock(self, held: contextlib.ExitStack) -> None:
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except filelock.Timeout as error:
+            held.enter_context(storage.lock(self.path))
+        except TimeoutError as error:
             raise self._refusal("an experiment that is still running") from error
         except OSError as error:
             raise UsageError(
                 f"Cannot write to {self.path} ({first_line(error)}). Choose another --workdir."
             ) from error
-        try:
-            self._look()  # Another run may have ended since.
-            yield
-        finally:
-            lock.release()
 
-    def start_seed(self, seed: int) -> Path:
-        """Returns the seed's folder, without what an unfinished attempt wrote there."""
-        folder = self.path / f"seed_{seed}"
-        for place in [folder, *folder.glob("fold_*")]:
-            shutil.rmtree(place / "weights", ignore_errors=True)
-            for name in ("augmented.jsonl", "curve.jsonl", "tokenizer.json"):
-                (place / name).unlink(missing_ok=True)
-        return folder
-
-    def finish_seed(self, run: dict[str, Any]) -> None:
-        """Marks a seed as done. Call it after writing the seed's other files."""
-        _write(self.path / f"seed_{run['seed']}/run.json", {"run": run, "settings": self._settings})
-        self.finished[run["seed"]] = run
-
-    def write_results(self, results: Mapping[str, Any]) -> None:
-        _write(self.path / "results.json", results)
+    def _find_shared_place(self) -> epath.Path | None:
+        """Returns the folder's absolute path, if every host sees the leader's files there."""
+        place = storage.absolute(self.path)
+        if jax.process_count() == 1 or storage.is_remote(place):
+            return place
+        token = hosts.on_leader(lambda: f".{uuid.uuid4().hex}")
+        self.write_text(token, [])
+        (is_hidden,) = hosts.anywhere(not (place / token).exists())
+        hosts.on_leader((place / token).unlink)
+        if not is_hidden:
+            return place
+        remedy = "Give a --workdir that they share, such as gs://BUCKET/NAME."
+        if self._saves_weights:
+            raise UsageError(f"Not every host sees {self.path}, as save_weights needs. {remedy}")
+        _log.warning("Warning: not every host sees %s, so no checkpoint is kept. %s", place, remedy)
+        return None
 
     def _look(self) -> None:
+        runs, self.results = hosts.on_leader(self._read_results)
+        self.finished: dict[int, dict[str, Any]] = {run["seed"]: run for run in runs}
+
+    def _read_results(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         summary = self.path / "results.json"
         try:
-            self.finished = dict(map(self._read_run, self.path.glob("seed_*/run.json")))
-            self.results = _read(summary) if summary.exists() else {"runs": []}
+            stored = [self._read(path) for path in self.path.glob("seed_*/run.json")]
+            for each in stored:
+                self._check_settings(each)
+            runs = [each["run"] for each in stored]
+            results = self._read(summary) if summary.exists() else {"runs": []}
             # A summary may be rewritten only with all of its runs in it.
-            kept = [self.finished.get(seed) for seed in self._seeds]
-            lost = [run["seed"] for run in self.results["runs"] if run not in kept]
+            kept = [run for run in runs if run["seed"] in self._seeds]
+            lost = [run["seed"] for run in results["runs"] if run not in kept]
         except UsageError:
             raise
         except (KeyError, TypeError, ValueError) as error:
             raise self._refusal("files that cannot be read as this program's") from error
         if lost:
             raise self._refusal(f"results for seeds {lost}, which this run would replace")
+        return runs, results
 
-    def _read_run(self, path: Path) -> tuple[int, dict[str, Any]]:
-        stored = _read(path)
+    def _read(self, path: epath.Path) -> dict[str, Any]:
+        self._check_version(stored := json.loads(path.read_bytes()))
+        return stored
+
+    def _write(self, name: str, contents: Mapping[str, Any]) -> None:
+        self.write_text(name, atomic.json_text({"format_version": FORMAT_VERSION, **contents}))
+
+    def _check_version(self, stored: Mapping[str, Any]) -> None:
+        if stored["format_version"] > FORMAT_VERSION:
+            raise UsageError(
+                f"{self.path} is from a later release. Upgrade, or choose another --workdir."
+            )
+
+    def _check_settings(self, stored: Mapping[str, Any]) -> None:
         differing = [k for k, value in stored["settings"].items() if self._settings[k] != value]
         if differing:
             raise self._refusal(f"an experiment that differs in {', '.join(differing)}")
-        return stored["run"]["seed"], stored["run"]
 
     def _refusal(self, contents: str) -> UsageError:
         return UsageError(f"{self.path} holds {contents}. Choose another --workdir.")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    stored = json.loads(path.read_bytes())
-    if stored["format_version"] > FORMAT_VERSION:
-        raise UsageError(f"{path} is from a later release. Upgrade, or choose another --workdir.")
-    return stored
-
-
-def _write(path: Path, contents: Mapping[str, Any]) -> None:
-    atomic.write_json(path, {"format_version": FORMAT_VERSION, **contents})

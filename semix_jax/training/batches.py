@@ -1,12 +1,11 @@
 """From a pairer's choices to the step's inputs."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.data.packing import Capacity, CapacityPool, Layout, bucket
+from semix_jax.data.layout import Capacity, Layout
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.noise import Noise
 from semix_jax.mixers.base import Batch, Drafts, Mixer, Mixtures
@@ -15,16 +14,19 @@ from semix_jax.seeding import draw_seed
 from semix_jax.training.objective import Inputs
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
+    """One update, before its shape is chosen."""
+
     rows: np.ndarray
     members: np.ndarray  # [2, mixtures] the anchors' and the partners' places in `rows`.
     drafts: Drafts
     layouts: tuple[Layout, Layout]  # Of the originals and of the mixtures.
+    noise: Noise
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(frozen=True)
 class Batcher:
-    """Packs one stage's updates. What it draws does not depend on `shards`."""
+    """Packs one seed's updates. What it draws does not depend on `shards`."""
 
     corpus: Corpus
     mixer: Mixer
@@ -32,48 +34,38 @@ class Batcher:
     rng: np.random.Generator
     alpha: float = 0.0
     head_l2: float = 0.0
-    _capacities: CapacityPool = dataclasses.field(default_factory=CapacityPool)
 
-    def __call__(self, pairs: Pairs) -> Inputs:
-        plan = self._plan(pairs)
-        return self._pack(plan, self._capacities.fit(*plan.layouts))
-
-    def in_one_shape(self, updates: Sequence[Pairs]) -> Iterator[Inputs]:
-        plans = [self._plan(pairs) for pairs in updates]
-        needs = np.max([list(map(_tightest, plan.layouts)) for plan in plans], axis=0)
-        return (self._pack(plan, [Capacity(*row) for row in needs.tolist()]) for plan in plans)
-
-    def _plan(self, pairs: Pairs) -> _Plan:
+    def plan(self, pairs: Pairs) -> Plan:
         # Each text is encoded once, however many mixtures it joins.
         rows, members = np.unique([pairs.anchors, pairs.partners], return_inverse=True)
         drafts = self.mixer.draft(self.corpus, pairs, self.rng)
         layout = Layout([self.corpus.tokens[row] for row in rows], self.shards)
         layouts = layout, Layout(drafts.tokens, self.shards)
-        return _Plan(rows, members.reshape(2, -1), drafts, layouts)
+        return Plan(rows, members.reshape(2, -1), drafts, layouts, Noise(draw_seed(self.rng)))
 
-    def _pack(self, plan: _Plan, capacities: Sequence[Capacity]) -> Inputs:
-        rows, members, drafts, layouts = plan
-        (texts, slots), (mixed, mixed_slots) = map(Layout.pack, layouts, capacities)
-        anchors, partners = slots[members]
+    def pack(self, plan: Plan, capacities: tuple[Capacity, Capacity]) -> Inputs:
+        (texts, slots), (mixed, mixed_slots) = map(Layout.pack, plan.layouts, capacities)
+        anchors, partners = slots[plan.members]
         mixtures = Mixtures(
             texts=mixed,
             anchors=mixed.in_slots(anchors, mixed_slots),
             partners=mixed.in_slots(partners, mixed_slots),
-            shares=mixed.in_slots(drafts.shares, mixed_slots),
-            layer=np.int32(drafts.layer),
+            shares=mixed.in_slots(plan.drafts.shares, mixed_slots),
+            layer=np.int32(plan.drafts.layer),
         )
-        labels = texts.in_slots(self.corpus.labels[rows], slots)
+        labels = texts.in_slots(self.corpus.labels[plan.rows], slots)
         return Inputs(
             batch=Batch(texts, labels, mixtures),
-            rows=texts.in_slots(rows, slots),
+            rows=texts.in_slots(plan.rows, slots),
             weights=texts.in_slots(np.ones(len(anchors)), anchors),
             mixture_weights=mixed.in_slots(np.ones(len(anchors)), mixed_slots),
-            noise=Noise(draw_seed(self.rng)),
+            noise=plan.noise,
             alpha=np.float32(self.alpha),
             head_l2=np.float32(self.head_l2),
         )
 
-
-def _tightest(layout: Layout) -> Capacity:
-    """One long text sets every update's attention, so its length is not rounded far."""
-    return layout.needs._replace(length=bucket(layout.longest))
+    def blank(self, capacities: tuple[Capacity, Capacity]) -> Inputs:
+        """Returns inputs that have a shape and no texts, to compile for."""
+        none, layout = np.zeros((2, 0), int), Layout([], self.shards)
+        plan = Plan(none[0], none, Drafts([], np.zeros(0)), (layout, layout), Noise(np.uint32(0)))
+        return self.pack(plan, capacities)

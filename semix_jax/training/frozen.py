@@ -8,11 +8,12 @@ import numpy as np
 from jax.sharding import Mesh
 
 from semix_jax import progress
-from semix_jax.data.packing import Texts, bucket
+from semix_jax.data.layout import bucket
+from semix_jax.data.packing import Texts
 from semix_jax.encoders.noise import SILENCE
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.training.inference import sorted_batches
-from semix_jax.training.mesh import replicated
+from semix_jax.training.mesh import replicate, replicated
 
 _FEWEST_ROWS = 8192  # Small data sets then share their executables.
 
@@ -27,7 +28,7 @@ def keep_states(
     encoder: Transformer, tokens: Sequence[np.ndarray], stop: int, mesh: Mesh, title: str | None
 ) -> tuple[jax.Array, list[np.ndarray]]:
     """Returns a table of the inputs to layer `stop`, and the tokens with its rows for ids."""
-    encoder = jax.device_put(encoder, replicated(mesh))
+    encoder = replicate(encoder, mesh)
     ends = np.cumsum([len(text) for text in tokens])
     states = np.zeros((bucket(max(int(ends[-1]), _FEWEST_ROWS)), encoder.spec.width), np.float32)
     flat = np.concatenate(tokens)

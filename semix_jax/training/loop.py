@@ -1,21 +1,20 @@
 """The training loop."""
 
-import collections
 import dataclasses
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from flax import nnx
-from jax.sharding import Mesh
 
 from semix_jax import allocator, progress
 from semix_jax.errors import UsageError
-from semix_jax.training.mesh import on_cpu, shard
-from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
+from semix_jax.training.executables import Executables
+from semix_jax.training.mesh import on_cpu
+from semix_jax.training.step import Metrics, Rates, State
 
-ModuleT = TypeVar("ModuleT", bound=nnx.Module)
+_UPDATES_UNREAD = 100  # Reading a loss makes the host wait, and an accelerator then waits too.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,70 +37,62 @@ class Schedule:
         return Rates(float(self.learning_rate * factor), float(self.weight_decay))
 
 
-class _Executables:
-    """The train step, compiled ahead for each shape so that its need for memory is known."""
+class Pause(NamedTuple):
+    """The moment at which the host has caught up with the devices."""
 
-    def __init__(self, loss: Loss, mesh: Mesh):
-        self._loss, self._mesh = loss, mesh
-        self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
-        self._scratch = allocator.Scratch()
-
-    def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
-        leaves, structure = jax.tree.flatten(inputs)
-        if (shape := (structure, *map(np.shape, leaves))) not in self._by_shape:
-            lowered = train_step.lower(state, inputs, rates, loss=self._loss, mesh=self._mesh)
-            step = lowered.compile()
-            self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
-        step, scratch_size = self._by_shape[shape]
-        if on_cpu(self._mesh):
-            self._scratch.expect(scratch_size)
-        return step(state, inputs, rates)
+    updates: int  # In the stage so far.
+    state: State  # Valid until the loop goes on.
+    metrics: list[list[Metrics]]  # For each seed, those of each update since the last pause.
+    seconds: float  # That these updates took.
 
 
 def train(
-    module: ModuleT,
-    loss: Loss,
+    state: State,
+    step: Executables,
     batches: Iterator[Any],
     schedule: Schedule,
-    mesh: Mesh,
     title: str,
-    on_metrics: Callable[[Metrics], None] = lambda metrics: None,
-    on_state: Callable[[int, State], None] = lambda updates, state: None,
-) -> ModuleT:
-    """Runs one stage with a fresh optimiser, and returns the trained module.
+    *,
+    done: int = 0,
+    pause_every: int = 0,
+) -> Iterator[Pause]:
+    """Runs a stage, pausing now and then and after its last update.
 
     Args:
-        module: its arrays are donated, so it must not be used again.
-        loss: its metrics include `loss`.
-        batches: the loss's inputs, on the host.
+        state: its arrays are donated, so it must not be used again.
+        step: the metrics of its loss include `loss`.
+        batches: the team's inputs, on the host.
         schedule: the number of updates and their rates.
-        mesh: the devices.
         title: names the stage to the user.
-        on_metrics: gets each update's metrics, in order but a little late.
-        on_state: gets the updates so far and the state, which lasts until it returns.
+        done: the updates that `state` has had.
+        pause_every: pause also after each multiple of this.
     """
-    if not schedule.updates:
-        return module
-    state = State.create(module, mesh)
-    pending: collections.deque[Metrics] = collections.deque()
-    # Reading only older steps' metrics leaves an accelerator with work to do. On CPU, a queued
-    # step would only hold a second block of scratch memory.
-    in_flight = 0 if on_cpu(mesh) else 2
-    step = _Executables(loss, mesh)
-    with progress.bar(title, schedule.updates, "update") as bar:
-        for update in range(schedule.updates):
-            state, metrics = step(state, shard(next(batches), mesh), schedule.rates(update))
-            pending.append(metrics)
-            on_state(update + 1, state)
-            while len(pending) > (in_flight if update + 1 < schedule.updates else 0):
-                metrics = jax.device_get(pending.popleft())
-                if not np.isfinite(metrics["loss"]):
+    # On CPU, a queued step would only hold a second block of scratch memory.
+    periods = (1 if on_cpu(step.team.mesh) else _UPDATES_UNREAD, pause_every, schedule.updates)
+    unread, started = [], time.perf_counter()
+    with progress.bar(title, schedule.updates - done, "update") as bar:
+        for update in range(done + 1, schedule.updates + 1):
+            state, metrics = step(state, next(batches), schedule.rates(update - 1))
+            unread.append(metrics)
+            if all(update % period for period in periods if period):
+                continue
+            read = jax.device_get(unread)
+            for number, metrics in enumerate(read, update - len(read) + 1):
+                if not np.isfinite(metrics["loss"]).all():
                     raise UsageError(
-                        f"The loss is not finite at update {update + 1 - len(pending)} of "
-                        f"{title}. Lower that stage's learning_rate."
+                        f"The loss is not finite at update {number} of {title}. "
+                        "Lower that stage's learning_rate."
                     )
-                on_metrics(metrics)
-                bar.set_postfix(loss=f"{metrics['loss']:.3f}", refresh=False)
-                bar.update()
+            bar.set_postfix(loss=f"{np.mean(metrics['loss']):.3f}", refresh=False)
+            bar.update(len(read))
+            by_seed = list(map(list, zip(*map(step.team.split, read), strict=True)))
+            yield Pause(update, state, by_seed, time.perf_counter() - started)
+            unread, started = [], time.perf_counter()
     allocator.release_freed_memory()
+
+
+def finish(state: State, pauses: Iterator[Pause]) -> Any:
+    """Lets a stage that started from `state` run to its end, and returns the trained module."""
+    for pause in pauses:
+        state = pause.state
     return state.module

@@ -1,30 +1,63 @@
-"""Where arrays live: batches are split over the devices, and everything else is copied."""
+"""The devices, in rows that each train their own seeds and share those seeds' batches."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
+from semix_jax import hosts
+
 TreeT = TypeVar("TreeT")
-_AXIS = "data"
+SEED, DATA = "seed", "data"
 
 
-def data_mesh(devices: Sequence[jax.Device] | None = None) -> Mesh:
-    return Mesh(np.array(devices or jax.devices()), (_AXIS,), axis_types=(AxisType.Auto,))
+def data_mesh(devices: Sequence[jax.Device] | None = None, rows: int = 1) -> Mesh:
+    """A row's devices are neighbours in the list, and so on one host if they can be."""
+    grid = np.array(devices or jax.devices()).reshape(rows, -1)
+    return Mesh(grid, (SEED, DATA), axis_types=(AxisType.Auto, AxisType.Auto))
+
+
+def local_part(mesh: Mesh) -> Mesh:
+    """This host's devices, for work that it does alone."""
+    return data_mesh(mesh.local_devices)
 
 
 def on_cpu(mesh: Mesh) -> bool:
     return mesh.devices.flat[0].platform == "cpu"
 
 
+def memory_of(mesh: Mesh) -> int | None:
+    """Returns the bytes of one accelerator, or None on CPU."""
+    return hosts.on_leader(lambda: (mesh.local_devices[0].memory_stats() or {}).get("bytes_limit"))
+
+
 def replicated(mesh: Mesh) -> NamedSharding:
     return NamedSharding(mesh, PartitionSpec())
 
 
-def shard(batch: TreeT, mesh: Mesh) -> TreeT:
-    """Splits each array along its leading axis. Scalars go to every device."""
-    split = NamedSharding(mesh, PartitionSpec(_AXIS))
-    places = jax.tree.map(lambda leaf: split if np.ndim(leaf) else replicated(mesh), batch)
-    return jax.device_put(batch, places)
+def replicate(tree: TreeT, mesh: Mesh) -> TreeT:
+    sharding = replicated(mesh)
+    return place(tree, jax.tree.map(lambda _: sharding, tree))
+
+
+def shard(tree: TreeT, mesh: Mesh) -> TreeT:
+    """Splits each array's leading axis over all the devices."""
+    sharding = NamedSharding(mesh, PartitionSpec((SEED, DATA)))
+    return place(tree, jax.tree.map(lambda _: sharding, tree))
+
+
+def place(tree: TreeT, shardings: Any) -> TreeT:
+    """Sends arrays of which every host has the whole."""
+    if all(sharding.is_fully_addressable for sharding in jax.tree.leaves(shardings)):
+        return jax.device_put(tree, shardings)
+    return jax.tree.map(_place_across_hosts, tree, shardings)
+
+
+def _place_across_hosts(leaf: Any, sharding: NamedSharding) -> jax.Array:
+    """`device_put` would first gather every host's copy, to compare them."""
+    if isinstance(leaf, jax.Array) and not leaf.is_fully_addressable:
+        return jax.device_put(leaf, sharding)
+    whole = np.asarray(leaf)
+    return jax.make_array_from_callback(whole.shape, sharding, whole.__getitem__)

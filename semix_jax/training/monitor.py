@@ -1,18 +1,25 @@
 """Loss curves, and keeping the weights that do best on the dev rows."""
 
 import dataclasses
-from typing import Any
+from typing import Any, TypedDict
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
+import scipy.special
 from jax.sharding import Mesh
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.training.inference import infer
-from semix_jax.training.step import Metrics, State
+from semix_jax.training.step import Metrics
+
+
+class History(TypedDict):
+    """Plain values, so that a checkpoint can hold it."""
+
+    losses: list[float]
+    points: list[dict[str, Any]]
+    best_weights: list[np.ndarray]
 
 
 @dataclasses.dataclass
@@ -23,47 +30,50 @@ class Monitor:
     dev: Corpus | None
     evaluation: Corpus
     mesh: Mesh
-    _chosen_update: int | None = None
-    _best_accuracy: float = -1.0
-    _best_model: Model | None = None
-    _losses: list[float] = dataclasses.field(default_factory=list)
-    _points: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    lane: int | None = None  # With it, every seed's dev rows take one shape.
+    history: History = dataclasses.field(
+        default_factory=lambda: History(losses=[], points=[], best_weights=[])
+    )
 
     def record(self, metrics: Metrics) -> None:
-        self._losses.append(float(metrics["loss"]))
+        self.history["losses"].append(float(metrics["loss"]))
 
-    def measure(self, update: int, state: State, *, last: int) -> None:
-        if not self.every or (update % self.every and update != last):
-            return
-        model = state.module.model
-        point = {"update": update, **self._scores("eval", model, self.evaluation)}
+    def is_due(self, update: int, last: int) -> bool:
+        return bool(self.every) and (update % self.every == 0 or update == last)
+
+    def measure(self, update: int, model: Model) -> None:
+        point = {"update": update, **self._scores("eval", model, self.evaluation, None)}
+        self.history["points"].append(point)
         if self.dev is not None:
-            point |= self._scores("dev", model, self.dev)
-            if point["dev_accuracy"] >= self._best_accuracy:
-                self._best_accuracy, self._chosen_update = point["dev_accuracy"], update
-                self._best_model = jax.tree.map(jnp.copy, model)  # The next step overwrites it.
-        self._points.append(point)
+            point |= self._scores("dev", model, self.dev, self.lane)
+            if point is self._chosen():
+                self.history["best_weights"] = list(map(np.array, jax.tree.leaves(model)))
 
     def choose(self, final: Model) -> Model:
         """Returns the latest of the best models on the dev rows, or else the final one."""
-        return final if self._best_model is None else self._best_model
+        best = self.history["best_weights"]
+        return jax.tree.unflatten(jax.tree.structure(final), best) if best else final
 
     def curve(self) -> list[dict[str, Any]]:
         """Returns the measurements, each with the mean training loss since the one before."""
-        starts = [0, *(point["update"] for point in self._points)]
+        points, losses = self.history["points"], self.history["losses"]
+        starts = [0, *(point["update"] for point in points)]
         return [
             {
                 **point,
-                "train_loss": float(np.mean(self._losses[start : point["update"]])),
-                "chosen": point["update"] == (self._chosen_update or starts[-1]),
+                "train_loss": float(np.mean(losses[start : point["update"]])),
+                "chosen": point is self._chosen(),
             }
-            for start, point in zip(starts, self._points, strict=False)
+            for start, point in zip(starts, points, strict=False)
         ]
 
-    def _scores(self, name: str, model: Model, corpus: Corpus) -> dict[str, float]:
-        logits = infer(model, corpus.tokens, self.mesh).logits
-        losses = optax.softmax_cross_entropy_with_integer_labels(logits, corpus.labels)
+    def _chosen(self) -> dict[str, Any]:
+        return max(reversed(self.history["points"]), key=lambda at: at.get("dev_accuracy", 0))
+
+    def _scores(self, name: str, model: Model, rows: Corpus, lane: int | None) -> dict[str, float]:
+        logits = infer(model, rows.tokens, self.mesh, lane=lane).logits
+        logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(rows)), rows.labels]
         return {
-            f"{name}_loss": float(losses.mean()),
-            f"{name}_accuracy": float(np.mean(logits.argmax(axis=-1) == corpus.labels)),
+            f"{name}_loss": float(-logs.mean()),
+            f"{name}_accuracy": float(np.mean(logits.argmax(axis=-1) == rows.labels)),
         }

@@ -1,24 +1,47 @@
-"""The two stages: plain fine-tuning, then the method."""
+"""A stage: its pairer, its loss and its schedule, run for a team of seeds."""
 
 import dataclasses
-import functools
 import itertools
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
+import jax
 import numpy as np
-from jax.sharding import Mesh
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.pairing.base import Evidence, Pairer
+from semix_jax.pairing.base import Evidence, Pairer, Pairs
 from semix_jax.seeding import generator
 from semix_jax.training.batches import Batcher
-from semix_jax.training.inference import infer
-from semix_jax.training.loop import Schedule, train
-from semix_jax.training.monitor import Monitor
+from semix_jax.training.executables import Executables
+from semix_jax.training.loop import Pause, Schedule, train
+from semix_jax.training.mesh import on_cpu
 from semix_jax.training.objective import FixedShares, Inputs, Learner, Objective
-from semix_jax.training.step import Metrics
+from semix_jax.training.shapes import Outlook, Shapes
+from semix_jax.training.step import State
+from semix_jax.training.team import Team
+
+
+class Feed(NamedTuple):
+    """All that one seed's batches come from, in one stage."""
+
+    corpus: Corpus
+    updates: Sequence[Pairs]
+    rng: np.random.Generator  # For drafts and dropout. It moves on with each batch.
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "pairs": [np.concatenate(column) for column in zip(*self.updates, strict=True)],
+            "ends": np.cumsum([len(pairs.anchors) for pairs in self.updates]),
+            "rng": self.rng.bit_generator.state,
+        }
+
+    @classmethod
+    def restore(cls, corpus: Corpus, record: dict[str, Any]) -> Self:
+        rng = np.random.default_rng()
+        rng.bit_generator.state = record["rng"]
+        columns = (np.split(column, record["ends"][:-1]) for column in record["pairs"])
+        return cls(corpus, list(map(Pairs, *columns)), rng)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,68 +56,55 @@ class Stage:
     shares: type[FixedShares] = FixedShares
     one_shape: bool = False  # For steps so quick that filler costs less than compiling again.
 
+    def schedule_for(self, corpus: Corpus) -> Schedule:
+        return self.schedule(len(np.unique(corpus.sources)))
+
+    def feed(self, corpus: Corpus, evidence: Evidence, seed: int) -> Feed:
+        pairs = self.pairer(evidence, self.batch_size, generator(seed, self.name, "pairs"))
+        updates = list(itertools.islice(pairs, self.schedule_for(corpus).updates))
+        return Feed(corpus, updates, generator(seed, self.name, "batches"))
+
+    def start(self, models: Model, examples: int, team: Team) -> State:
+        """Gives the team's models a fresh optimiser, and takes over their arrays."""
+        return State.create(Learner(models, team.stack([self.shares(examples)])), team)
+
     def run(
         self,
-        model: Model,
-        corpus: Corpus,
-        evidence: Evidence,
-        seed: int,
-        mesh: Mesh,
+        state: State,
+        feeds: Sequence[Feed],
+        outlook: Outlook,
+        team: Team,
         title: str,
-        **callbacks: Any,
-    ) -> Model:
-        """Donates the model's arrays. The callbacks are those of `loop.train`."""
-        schedule = self.schedule(len(np.unique(corpus.sources)))
-        if not schedule.updates:
-            return model
-        pairs = self.pairer(evidence, self.batch_size, generator(seed, self.name, "pairs"))
-        rng = generator(seed, self.name, "batches")
-        batcher = Batcher(corpus, self.objective.mixer, mesh.size, rng, self.alpha, self.head_l2)
-        batches: Iterator[Inputs] = map(batcher, pairs)
-        if self.one_shape:
-            batches = batcher.in_one_shape(list(itertools.islice(pairs, schedule.updates)))
-        learner = Learner(model, self.shares(len(corpus)))
-        return train(learner, self.objective, batches, schedule, mesh, title, **callbacks).model
+        *,
+        done: int = 0,
+        pause_every: int = 0,
+    ) -> Iterator[Pause]:
+        """Trains each of the team's seeds on its feed; see `loop.train`."""
+        step, shapes = Executables(self.objective, team), self.shapes(state, feeds, outlook, team)
+        batchers = [self.batcher(feed, team) for feed in feeds]
+        step.prepare(state, (team.join([batchers[0].blank(each)]) for each in shapes.foreseen()))
 
+        def batch(*pairs: Pairs) -> Inputs:
+            plans = list(map(Batcher.plan, batchers, pairs))
+            shape = shapes.of(plans)
+            return team.join(list(map(Batcher.pack, batchers, plans, itertools.repeat(shape))))
 
-class MarginLog:
-    """Each example's mean logit margin over the times that it was trained on."""
+        batches = map(batch, *(feed.updates[done:] for feed in feeds))
+        schedule = self.schedule_for(feeds[0].corpus)
+        return train(state, step, batches, schedule, title, done=done, pause_every=pause_every)
 
-    def __init__(self, examples: int):
-        self._totals, self._counts = np.zeros((2, examples))
+    def batcher(self, feed: Feed, team: Team) -> Batcher:
+        mixer = self.objective.mixer
+        return Batcher(feed.corpus, mixer, team.shards, feed.rng, self.alpha, self.head_l2)
 
-    def record(self, metrics: Metrics) -> None:
-        seen = metrics["rows"] >= 0
-        self._totals[metrics["rows"][seen]] += metrics["margins"][seen]
-        self._counts[metrics["rows"][seen]] += 1
-
-    def means(self) -> np.ndarray:
-        return self._totals / np.where(self._counts > 0, self._counts, np.nan)
-
-
-def fit(
-    model: Model,
-    stages: tuple[Stage, Stage],
-    originals: Corpus,
-    augmented: Corpus,
-    seed: int,
-    mesh: Mesh,
-    monitor: Monitor,
-) -> Model:
-    """Trains stage 1 on the originals and stage 2 on them and their copies.
-
-    The model's arrays are donated; use the one that is returned.
-    """
-    margins = MarginLog(len(augmented))
-
-    def run(stage: Stage, model: Model, corpus: Corpus, **callbacks: Any) -> Model:
-        outputs = functools.partial(infer, model, corpus.tokens, mesh, f"seed {seed} pairing")
-        evidence = Evidence(corpus.labels, corpus.sources, outputs, margins.means()[: len(corpus)])
-        title = f"seed {seed} {stage.name}"
-        return stage.run(model, corpus, evidence, seed, mesh, title, **callbacks)
-
-    first, second = stages
-    model = run(first, model, originals, on_metrics=margins.record)
-    measure = functools.partial(monitor.measure, last=second.schedule(len(originals)).updates)
-    model = run(second, model, augmented, on_metrics=monitor.record, on_state=measure)
-    return monitor.choose(model)
+    def shapes(self, state: State, feeds: Sequence[Feed], outlook: Outlook, team: Team) -> Shapes:
+        weights = sum(leaf.size for leaf in jax.tree.leaves(state.params)) // team.size
+        return Shapes(
+            [(feed.corpus, pairs) for feed in feeds for pairs in feed.updates],
+            outlook,
+            batch_size=self.batch_size,
+            shards=team.shards,
+            growth=self.objective.mixer.growth,
+            cost=weights * len(feeds[0].updates),
+            only_one=self.one_shape or team.size > 1 or not on_cpu(team.mesh),
+        )

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import jax
 import optax
 from flax import nnx, struct
-from jax.sharding import Mesh
 
-from semix_jax.training.mesh import replicated
+from semix_jax.training.mesh import place, replicated
+from semix_jax.training.team import Team
 
 Metrics = dict[str, jax.Array]
 Loss = Callable[[Any, Any], tuple[jax.Array, Metrics]]
@@ -30,12 +30,12 @@ class State(struct.PyTreeNode):
     graph: nnx.GraphDef = struct.field(pytree_node=False)
 
     @classmethod
-    def create(cls, module: nnx.Module, mesh: Mesh) -> "State":
-        """Takes over the module's arrays: the first step overwrites them."""
+    def create(cls, module: nnx.Module, team: Team) -> "State":
+        """Takes over the arrays of the team's module: the first step overwrites them."""
         graph, variables = nnx.split(module)
         params, frozen = nnx.split_state(variables, nnx.Param, ...)
-        state = cls(params, frozen, _init_optimizer(params), graph)
-        return jax.device_put(state, replicated(mesh))
+        params, frozen = place((params, frozen), team.state_shardings((params, frozen)))
+        return cls(params, frozen, _init_optimizer(params, team), graph)
 
     @property
     def module(self) -> Any:
@@ -50,17 +50,22 @@ def _adamw(rates: Rates) -> optax.GradientTransformation:
     return optax.adamw(rates.learning_rate, weight_decay=rates.weight_decay, mask=matrices)
 
 
-_init_optimizer = jax.jit(_adamw(Rates(0.0, 0.0)).init)
+@functools.partial(jax.jit, static_argnames="team")
+def _init_optimizer(params: nnx.State, team: Team) -> optax.OptState:
+    return team.at_rest(team.each(_adamw(Rates(0.0, 0.0)).init)(params))
 
 
-@functools.partial(jax.jit, static_argnames=("loss", "mesh"), donate_argnames="state")
+@functools.partial(jax.jit, static_argnames=("loss", "team"), donate_argnames="state")
 def train_step(
-    state: State, inputs: Any, rates: Rates, *, loss: Loss, mesh: Mesh
+    state: State, inputs: Any, rates: Rates, *, loss: Loss, team: Team
 ) -> tuple[State, Metrics]:
-    def loss_of(params: nnx.State) -> tuple[jax.Array, Metrics]:
-        return loss(state.replace(params=params).module, inputs)
+    def loss_of(params: nnx.State, frozen: nnx.State, inputs: Any) -> tuple[jax.Array, Metrics]:
+        return loss(nnx.merge(state.graph, params, frozen), inputs)
 
-    gradients, metrics = jax.grad(loss_of, has_aux=True)(state.params)
-    updates, optimizer = _adamw(rates).update(gradients, state.optimizer, state.params)
+    weights = team.in_use((state.params, state.frozen))
+    gradients, metrics = team.each(jax.grad(loss_of, has_aux=True))(*weights, inputs)
+    updates, optimizer = team.each(_adamw(rates).update)(
+        team.at_rest(gradients), state.optimizer, state.params
+    )
     state = state.replace(params=optax.apply_updates(state.params, updates), optimizer=optimizer)
-    return jax.lax.with_sharding_constraint((state, metrics), replicated(mesh))
+    return team.at_rest(state), jax.lax.with_sharding_constraint(metrics, replicated(team.mesh))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.packing import CapacityPool, Layout, bucket
+from semix_jax.data.layout import bucket
 from semix_jax.data.tokens import TOKEN
 from tests.support import plain, tiny
 
@@ -28,11 +28,15 @@ def test_buckets_waste_under_a_quarter():
     assert all(size <= bucket(size) < 1.25 * size for size in range(1, 5000))
 
 
-def test_a_long_run_needs_few_shapes():
-    rng, pool, shapes = np.random.default_rng(0), CapacityPool(), set()
-    for _ in range(300):
-        layouts = [Layout(random_tokens(rng, rng.integers(24, 33)), 1) for _ in range(2)]
-        capacities = pool.fit(*layouts)
-        assert (np.array(capacities) >= [layout.needs for layout in layouts]).all()
-        shapes.add(tuple(capacities))
-    assert len(shapes) <= 6
+def test_lanes_hold_each_text_whole_and_in_order():
+    tokens = random_tokens(np.random.default_rng(0), 20)
+    texts, _ = tiny.pack(tokens, 2)
+    packing, in_lanes = texts.packing, np.asarray(texts.packing.to_lanes(texts.ids))
+    assert len(in_lanes) < len(tokens)
+    for rank, text in enumerate(tokens):
+        own = packing.lanes.ranks == rank
+        assert own.any(axis=1).sum() == min(len(text), 1)
+        np.testing.assert_array_equal(in_lanes[own], text["id"])
+        np.testing.assert_array_equal(packing.lanes.positions[own], np.arange(len(text)))
+    real = packing.positions < packing.length
+    np.testing.assert_array_equal(packing.from_lanes(in_lanes)[real], texts.ids[real])

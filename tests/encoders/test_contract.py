@@ -10,7 +10,7 @@ import pytest
 import transformers
 from flax import nnx
 
-from semix_jax.data.packing import Capacity, Layout
+from semix_jax.data.layout import Capacity, Layout
 from semix_jax.encoders import words
 from semix_jax.encoders.families import FAMILIES
 from semix_jax.encoders.noise import SILENCE, Noise
@@ -43,7 +43,7 @@ def case(request, tiny_bert):
 def test_packing_changes_no_result(case, noise):
     model, tokens = case
     texts, slots = tiny.pack(tokens)
-    roomy, roomy_slots = Layout(tokens, 2).pack(Capacity(tokens=200, texts=5, length=70))
+    roomy, roomy_slots = Layout(tokens, 2).pack(Capacity(tokens=200, texts=5, length=70, lanes=4))
     np.testing.assert_allclose(
         run(model, texts, noise)[slots], run(model, roomy, noise)[roomy_slots], atol=1e-5
     )
@@ -67,7 +67,7 @@ def test_noise_acts(case):
 
 def test_it_can_stop_between_layers_and_learns_despite_empty_slots(case):
     model, tokens = case
-    texts, _ = Layout(tokens, 1).pack(Capacity(tokens=300, texts=8, length=64))
+    texts, _ = Layout(tokens, 1).pack(Capacity(tokens=300, texts=8, length=64, lanes=8))
     noise, middle = Noise(np.uint32(1)), model.encoder.depth // 2
 
     def in_two_parts(model):

@@ -14,7 +14,6 @@ from semix_jax.mixers import MIXERS
 from semix_jax.mixers.tmix import scale_layer
 from semix_jax.pairing.base import Pairs
 from semix_jax.training import smoothers
-from semix_jax.training.batches import Batcher
 from semix_jax.training.objective import FixedShares, Learner, Objective
 from tests.support import plain, tiny
 
@@ -80,7 +79,7 @@ def test_loss_and_gradients(name, layer, tiny_bert):
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
     mixer = MIXERS[name](tiny.setting(backbone, layers=(0, 6, 12)))
     mixer = dataclasses.replace(mixer, loss_weights=(0.3, 0.7))
-    inputs = Batcher(corpus, mixer, 2, np.random.default_rng(0), alpha=0.2, head_l2=0.01)(PAIRS)
+    inputs = tiny.inputs(corpus, mixer, PAIRS, 2, alpha=0.2, head_l2=0.01)
     batch = inputs.batch.replace(mixtures=inputs.batch.mixtures.replace(layer=np.int32(layer)))
     (loss, _), gradients = packed(
         Objective(mixer, smoothers.instance),

@@ -12,7 +12,6 @@ from semix_jax.encoders.noise import SILENCE
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer
 from semix_jax.pairing.base import Pairs
-from semix_jax.training.batches import Batcher
 from tests.support import plain, tiny
 
 ANCHORS = np.arange(6)
@@ -29,8 +28,7 @@ class Case:
 
     def run(self, partners, shards=1, dropout=False):
         """Returns the logits of originals and mixtures, and the shares, in the anchors' order."""
-        batcher = Batcher(self.corpus, self.mixer, shards, np.random.default_rng(3))
-        inputs = batcher(Pairs.of(ANCHORS, partners, 0.6))
+        inputs = tiny.inputs(self.corpus, self.mixer, Pairs.of(ANCHORS, partners, 0.6), shards, 3)
         mixtures = inputs.batch.mixtures
         mixed = apply(self.mixer, self.model, inputs.batch, inputs.noise if dropout else SILENCE)
         slots = np.flatnonzero(inputs.mixture_weights)

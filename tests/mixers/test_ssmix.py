@@ -5,7 +5,6 @@ import pytest
 
 from semix_jax.mixers.ssmix import SSMix, saliency
 from semix_jax.pairing.base import Pairs
-from semix_jax.training.batches import Batcher
 from tests.support import plain, tiny
 
 
@@ -14,7 +13,7 @@ def case(tiny_bert):
     backbone = tiny.backbone(tiny_bert)
     corpus = tiny.corpus(backbone.tokenizer, rows=2, pairs=True)
     pairs = Pairs.of(np.array([0]), np.array([1]), 0.5)
-    inputs = Batcher(corpus, SSMix(), 1, np.random.default_rng(0))(pairs)
+    inputs = tiny.inputs(corpus, SSMix(), pairs)
     return tiny.model(backbone), corpus, inputs
 
 

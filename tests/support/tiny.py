@@ -12,12 +12,13 @@ from flax import nnx
 from semix_jax.cli.config_flag import CONFIGS
 from semix_jax.data import tasks
 from semix_jax.data.examples import Examples
-from semix_jax.data.packing import Layout
+from semix_jax.data.layout import Layout
 from semix_jax.data.tokens import Corpus
 from semix_jax.data.trees import Parse, Subtree
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.mixers.base import Setting
+from semix_jax.training.batches import Batcher
 from semix_jax.training.mesh import data_mesh
 
 WIDTH, DEPTH, HEADS = 16, 2, 2
@@ -102,7 +103,13 @@ def corpus(tokenizer, rows=6, pairs=False):
 
 def pack(tokens, shards=1):
     layout = Layout(tokens, shards)
-    return layout.pack(layout.needs)
+    return layout.pack(layout.tight())
+
+
+def inputs(corpus, mixer, pairs, shards=1, seed=0, **rates):
+    batcher = Batcher(corpus, mixer, shards, np.random.default_rng(seed), **rates)
+    plan = batcher.plan(pairs)
+    return batcher.pack(plan, [layout.tight() for layout in plan.layouts])
 
 
 def word_pair_parses():

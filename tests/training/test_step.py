@@ -1,4 +1,5 @@
 import re
+from unittest import mock
 
 import chex
 import jax
@@ -13,13 +14,14 @@ from semix_jax.errors import UsageError
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import NoMixing
 from semix_jax.pairing.base import Pairs
-from semix_jax.training import smoothers
-from semix_jax.training.batches import Batcher
+from semix_jax.training import loop, smoothers
+from semix_jax.training.executables import Executables
 from semix_jax.training.loop import Schedule, train
-from semix_jax.training.mesh import data_mesh, shard
+from semix_jax.training.margins import MarginLog
+from semix_jax.training.mesh import data_mesh
 from semix_jax.training.objective import FixedShares, Learner, LearntShares, Objective
-from semix_jax.training.stages import MarginLog
 from semix_jax.training.step import Rates, State, train_step
+from semix_jax.training.team import Team
 from tests.support import tiny
 
 PAIRS = Pairs.of(np.arange(4), np.array([1, 0, 5, 3]), 0.7)
@@ -36,16 +38,21 @@ def toy_loss(toy, slope):
     return loss, {"loss": loss}
 
 
-def start(backbone, mixer, mesh, shares=FixedShares):
-    state = State.create(Learner(tiny.model(backbone), shares(6)), mesh)
-    batcher = Batcher(tiny.corpus(backbone.tokenizer), mixer, mesh.size, np.random.default_rng(0))
-    return state, shard(batcher(PAIRS), mesh)
+def start(backbone, mixer, team, shares=FixedShares):
+    state = State.create(Learner(tiny.model(backbone), shares(6)), team)
+    return state, team.send(tiny.inputs(tiny.corpus(backbone.tokenizer), mixer, PAIRS, team.shards))
+
+
+def train_toy(loss, slopes, schedule, **options):
+    team = Team(data_mesh())
+    state, step = State.create(Toy(), team), Executables(loss, team)
+    return list(train(state, step, iter(np.float32(slopes)), schedule, "stage 9", **options))
 
 
 def test_adamw_decays_only_matrices_and_the_state_is_donated():
-    mesh = tiny.one_device()
-    old = State.create(Toy(), mesh)
-    new, _ = train_step(old, 3.0, Rates(0.1, 0.5), loss=toy_loss, mesh=mesh)
+    team = Team(tiny.one_device())
+    old = State.create(Toy(), team)
+    new, _ = train_step(old, 3.0, Rates(0.1, 0.5), loss=toy_loss, team=team)
     # Adam's first step is the learning rate; decay takes another 0.1 * 0.5.
     toy = new.module
     found = [toy.matrix[0, 0], toy.bias[0], toy.frozen[0, 0]]
@@ -53,21 +60,29 @@ def test_adamw_decays_only_matrices_and_the_state_is_donated():
     assert all(leaf.is_deleted() for leaf in jax.tree.leaves((old.params, old.optimizer)))
 
 
-def test_new_rates_and_stages_compile_nothing(caplog):
+def test_new_rates_and_stages_compile_nothing(compiled):
     def loss(toy, slope):  # A new function, which no other test has compiled.
         return toy_loss(toy, slope)
 
-    with jax.log_compiles():
-        for rate in (0.1, 0.2):
-            schedule = Schedule(3, rate, rate, 0.5, True)
-            train(Toy(), loss, iter(np.ones(3)), schedule, data_mesh(), "stage")
-    assert caplog.text.count("XLA compilation of jit(train_step)") == 1
+    for rate in (0.1, 0.2):
+        train_toy(loss, np.ones(3), Schedule(3, rate, rate, 0.5, True))
+    assert compiled.count("jit(train_step)") == 1
 
 
-def test_a_loss_that_is_not_finite_stops_the_run():
-    slopes, schedule = iter([1.0, np.nan, 1.0, 1.0, 1.0]), Schedule(5, 0.1, 0.0, 0.0, True)
+def test_an_accelerator_is_not_waited_for_within_a_short_stage(monkeypatch):
+    monkeypatch.setattr(loop, "on_cpu", lambda mesh: False)
+    with mock.patch.object(jax, "device_get", wraps=jax.device_get) as read:
+        pauses = train_toy(toy_loss, np.ones(130), Schedule(130, 0.1, 0.0, 0.0, True))
+    assert [(each.updates, len(each.metrics[0])) for each in pauses] == [(100, 100), (130, 30)]
+    assert read.call_count == 2
+
+
+@pytest.mark.parametrize("on_cpu", [True, False])
+def test_a_loss_that_is_not_finite_stops_the_run(on_cpu, monkeypatch):
+    monkeypatch.setattr(loop, "on_cpu", lambda mesh: on_cpu)
+    slopes, schedule = [1.0, np.nan, 1.0, 1.0, 1.0], Schedule(5, 0.1, 0.0, 0.0, True)
     with pytest.raises(UsageError, match="update 2 of stage 9"):
-        train(Toy(), toy_loss, slopes, schedule, tiny.one_device(), "stage 9")
+        train_toy(toy_loss, slopes, schedule)
 
 
 @pytest.mark.parametrize(
@@ -84,10 +99,10 @@ def test_schedules(schedule, factors):
 
 
 def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
-    mesh, objective = data_mesh(), Objective(NoMixing(), smoothers.unsmoothed)
-    state, inputs = start(tiny.backbone(tiny_bert), objective.mixer, mesh)
+    team, objective = Team(data_mesh()), Objective(NoMixing(), smoothers.unsmoothed)
+    state, inputs = start(tiny.backbone(tiny_bert), objective.mixer, team)
     assert len(inputs.batch.texts.ids.addressable_shards[0].data) == len(inputs.batch.texts.ids) / 4
-    lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, mesh=mesh)
+    lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
     lines = lowered.compile().as_text().splitlines()
     assert any(" all-reduce(" in line for line in lines)
     # Only the metrics, one number a text, are gathered.
@@ -96,29 +111,29 @@ def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
 
 @pytest.mark.full
 def test_bfloat16_matmuls_keep_float32_weights_and_nearly_the_same_loss(tiny_bert):
-    mesh, losses = tiny.one_device(), []
+    team, losses = Team(tiny.one_device()), []
     for dtype in ("float32", "bfloat16"):
         backbone = tiny.backbone(tiny_bert, matmul_dtype=dtype)
         objective = Objective(MIXERS["tmix"](tiny.setting(backbone)), smoothers.instance)
-        state, inputs = start(backbone, objective.mixer, mesh)
-        state, metrics = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, mesh=mesh)
+        state, inputs = start(backbone, objective.mixer, team)
+        state, metrics = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
         chex.assert_type(jax.tree.leaves(state.params), jnp.float32)
         losses.append(float(metrics["loss"]))
     assert 0 < abs(losses[0] - losses[1]) < 0.05
 
 
 def test_dmix_learns_the_scales_of_the_anchors_that_were_mixed(tiny_bert):
-    mesh, backbone = tiny.one_device(), tiny.backbone(tiny_bert)
+    team, backbone = Team(tiny.one_device()), tiny.backbone(tiny_bert)
     objective = Objective(MIXERS["senmixup"](tiny.setting(backbone)), smoothers.unsmoothed)
-    state, inputs = start(backbone, objective.mixer, mesh, LearntShares)
+    state, inputs = start(backbone, objective.mixer, team, LearntShares)
     inputs = inputs.replace(noise=SILENCE)
-    state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, mesh=mesh)
+    state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
     moved = np.abs(state.module.shares.scales[...] - 1)
     np.testing.assert_allclose(moved[np.array([0, 1, 2, 4, 5])], [0.1, 0.1, 0.1, 0, 0], atol=1e-4)
 
 
 def test_the_area_under_the_margin_is_a_mean_over_visits():
-    log = MarginLog(2)
+    log = MarginLog.empty(2)
     for margin in (-1.0, 1.0, 2.0):
         log.record({"rows": np.array([-1, 0]), "margins": np.array([9.0, margin])})
     np.testing.assert_allclose(log.means(), [2 / 3, np.nan])

@@ -1,0 +1,59 @@
+"""The researcher's door: a config in, scores over seeds out."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from etils import epath
+from jax.sharding import Mesh
+from ml_collections import ConfigDict
+
+from semix_jax import recipe, validation
+from semix_jax.data import tasks
+from semix_jax.experiment.setup import Setup
+from semix_jax.experiment.trial import Trial
+from semix_jax.results import records
+from semix_jax.results.workdir import Workdir
+from semix_jax.training import placement
+from semix_jax.training.keeper import Keeper
+from semix_jax.training.mesh import data_mesh, memory_of
+
+_log = logging.getLogger(__name__)
+
+
+def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> dict[str, Any]:
+    """Does what `path` does not hold yet, on the mesh's devices, and returns its `results.json`."""
+    validation.check(config)
+    recipe.split_method(config.method)
+    mesh = mesh or data_mesh()
+    task = tasks.load(config)
+    workdir = Workdir(path, config, task.fingerprint())
+    if len(workdir.results["runs"]) == len(config.seeds):
+        _log.info("Every seed has finished already.")
+        return workdir.results
+
+    setup = Setup.of(config, task, mesh)
+    team = setup.choose_team(memory_of(mesh))
+    with workdir.claim():
+        keeper = Keeper(config.checkpoint_seconds)
+        if record := workdir.load_checkpoint():
+            resized = placement.resized(team, record["team_size"])
+            Trial(setup, record["seeds"], resized, workdir, keeper).run(record)
+        for seeds in _teams(setup, workdir, team.size):
+            Trial(setup, seeds, team, workdir, keeper).run()
+        workdir.remove_checkpoints()
+        runs = [workdir.finished[seed] for seed in config.seeds]
+        results = records.summary(config, task, setup.truth, runs, mesh)
+        workdir.write_results(results)
+    return results
+
+
+def _teams(setup: Setup, workdir: Workdir, size: int) -> Iterator[list[int]]:
+    """Seeds can share their steps if their folds are equally large."""
+    if done := [seed for seed in setup.folds if seed in workdir.finished]:
+        _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
+    waiting = [seed for seed in setup.folds if seed not in done]
+    for _, alike in itertools.groupby(waiting, lambda s: [len(f.train) for f in setup.folds[s]]):
+        while seeds := list(itertools.islice(alike, size)):
+            yield seeds

@@ -1,0 +1,87 @@
+"""Arrays on disk or in a bucket. No other module knows Orbax, which is slow to import.
+
+With several hosts, each must make the same calls and see the same folder.
+"""
+
+import contextlib
+import json
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from etils import epath
+from flax import nnx
+
+from semix_jax.errors import UsageError, first_line
+
+_log = logging.getLogger(__name__)
+_KEPT = 2  # The older serves if the newer is damaged.
+
+
+def save_weights(model: nnx.Module, folder: epath.Path) -> None:
+    """Writes a nested dict of arrays. Orbax renames the folder once it is whole."""
+    import orbax.checkpoint as ocp
+
+    with _writing(folder), ocp.StandardCheckpointer() as checkpointer:
+        checkpointer.save(folder, nnx.to_pure_dict(nnx.state(model)), force=True)
+
+
+def save(record: dict[str, Any], folder: epath.Path) -> None:
+    """Adds a checkpoint of JSON's types and arrays, and then removes the oldest."""
+    import orbax.checkpoint as ocp
+
+    arrays: dict[str, Any] = {}
+
+    def set_aside(array: np.ndarray | jax.Array) -> dict[str, str]:
+        arrays[name := str(len(arrays))] = array
+        return {"array": name}
+
+    outline = json.loads(json.dumps(record, default=set_aside))
+    items = ocp.args.Composite(
+        outline=ocp.args.JsonSave({"record": outline, "arrays": list(arrays)}),
+        arrays=ocp.args.PyTreeSave(arrays),
+    )
+    options = ocp.CheckpointManagerOptions(
+        max_to_keep=_KEPT, enable_async_checkpointing=False, cleanup_tmp_directories=True
+    )
+    with _writing(folder), ocp.CheckpointManager(folder, options=options) as manager:
+        manager.save((manager.latest_step() or 0) + 1, args=items, force=True)
+
+
+def latest(folder: epath.Path) -> dict[str, Any] | None:
+    """Returns the newest record that is whole, with NumPy's arrays, which suit any devices."""
+    import orbax.checkpoint as ocp
+
+    for step in sorted(ocp.utils.checkpoint_steps(folder), reverse=True):
+        try:
+            return _read(folder / str(step))
+        except Exception as error:  # Orbax and TensorStore raise many kinds.
+            _log.warning("Passing over the damaged %s/%d (%s).", folder, step, first_line(error))
+    return None
+
+
+def _read(step: epath.Path) -> dict[str, Any]:
+    import orbax.checkpoint as ocp
+
+    outline = json.loads((step / "outline" / "metadata").read_bytes())
+    on_host = dict.fromkeys(outline["arrays"], ocp.RestoreArgs(restore_type=np.ndarray))
+    with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
+        wanted = ocp.args.Composite(arrays=ocp.args.PyTreeRestore(restore_args=on_host))
+        arrays = checkpointer.restore(step, wanted)["arrays"]
+    return json.loads(
+        json.dumps(outline["record"]),
+        object_hook=lambda entry: arrays[entry["array"]] if list(entry) == ["array"] else entry,
+    )
+
+
+@contextlib.contextmanager
+def _writing(folder: epath.Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:  # TensorStore's faults are ValueErrors.
+        raise UsageError(
+            f"Cannot write to {folder} ({first_line(error)}). What was saved before is kept: "
+            "make room, and run the same command again."
+        ) from error
