@@ -1,1 +1,1 @@
-"""Timings against PyTorch. `docs/performance.md` has the figures."""
+"""Timings and scores. `docs/performance.md` and `docs/results.md` have the figures."""

@@ -1,43 +1,38 @@
 """Reusing a train step's scratch memory on CPU, where the C library is glibc.
 
 XLA allocates that memory afresh at every step, and faulting the gigabytes back in costs a
-sixth of BERT's step.
+sixth of BERT's step or more.
 """
 
 import ctypes
+import mmap
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _ALIGNMENT_SLACK = 96  # What glibc adds to a request for XLA's 64-byte alignment.
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_SMALL = 100_000_000  # Bytes; a second block of this size is not worth looking for.
 
 
 def keep_freed_memory() -> None:
-    """Holds on to large blocks. Only the main arena can, so call it before threads start."""
+    """Holds on to the large blocks that the main thread frees."""
     if _GLIBC:
-        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
+        for option, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
             _GLIBC.mallopt(option, value)
 
 
-def release_freed_memory() -> None:
-    """Returns the kept blocks to the system, for when blocks of other sizes will follow."""
-    if _GLIBC:
+def expect(size: int) -> None:
+    """Returns the kept blocks to the system, unless the next of this size will lie in them.
+
+    Fragmentation would otherwise leave an old block in memory beside a new one.
+    """
+    if not _GLIBC or size < _SMALL:
+        return
+    _GLIBC.malloc.restype = ctypes.c_void_p
+    address = _GLIBC.malloc(ctypes.c_size_t(size + _ALIGNMENT_SLACK)) or 0
+    is_resident = ctypes.create_string_buffer(size // mmap.PAGESIZE)
+    first_page = ctypes.c_void_p(address - address % mmap.PAGESIZE)
+    _GLIBC.mincore(first_page, ctypes.c_size_t(len(is_resident) * mmap.PAGESIZE), is_resident)
+    _GLIBC.free(ctypes.c_void_p(address))
+    if is_resident.raw.count(0) > len(is_resident) / 3:
         _GLIBC.malloc_trim(0)
-
-
-class Scratch:
-    """Keeps fragmentation from leaving an old block in memory beside a new one."""
-
-    def __init__(self) -> None:
-        self._addresses: dict[int, int] = {}
-
-    def expect(self, size: int) -> None:
-        """Releases the kept blocks, unless the next block of this size will reuse its last."""
-        if not _GLIBC:
-            return
-        _GLIBC.malloc.restype = ctypes.c_void_p
-        address = _GLIBC.malloc(ctypes.c_size_t(size + _ALIGNMENT_SLACK))
-        _GLIBC.free(ctypes.c_void_p(address))
-        if abs(address - self._addresses.get(size, 0)) > size // 8:
-            release_freed_memory()
-        self._addresses[size] = address

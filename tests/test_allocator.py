@@ -12,19 +12,18 @@ from semix_jax import allocator
 libc, size = ctypes.CDLL(None), 200_000_000
 libc.malloc.restype = ctypes.c_void_p
 allocator.keep_freed_memory()
-scratch = allocator.Scratch()
 
 def step():
-    scratch.expect(size)
+    allocator.expect(size)
     pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
-    print(pages * libc.getpagesize() > size / 2)
+    print(pages * libc.getpagesize() > size * 0.75)
     block = ctypes.c_void_p(libc.malloc(size))
     ctypes.memset(block, 1, size)
     libc.free(block)
 
 step()
 step()
-libc.malloc(size // 4)  # Takes part of the kept block.
+libc.malloc(size // 2)  # Takes part of the kept block.
 step()
 """
 

@@ -14,7 +14,6 @@ from tests.support import tiny
 @pytest.mark.parametrize("share_layers", [False, True])
 def test_the_pytorch_peer_computes_our_loss(tiny_bert, share_layers):
     import torch
-
     from benchmarks.torch_peer import Peer
 
     backbone = tiny.backbone(tiny_bert)

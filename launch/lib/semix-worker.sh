@@ -60,7 +60,7 @@ verb_install() {
 verb_start() {
   [[ -e installed.tar ]] || die "Nothing is installed. Run setup.sh."
   locate "$2"
-  local command=("$root/venv/bin/python" -m semix_jax.main --distributed "--workdir=$workdir")
+  local command=("$root/venv/bin/python" -m semix_jax.main "--workdir=$workdir")
   command+=("${@:3}")
   if [[ $(run_state) == running ]]; then
     printf '%s\0' "${command[@]}" | cmp -s - arguments ||

@@ -45,6 +45,7 @@ def prepare() -> None:
 
     import jax
 
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # So this thread allocates.
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache.folder("compiled")))
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:

@@ -47,9 +47,17 @@ class Packing(struct.PyTreeNode):
         """[texts, length], true at real tokens."""
         return jnp.arange(self.length) < self.lengths[:, None]
 
-    def to_texts(self, values: jax.Array) -> jax.Array:
+    def to_texts(self, values: jax.Array, length: int | None = None) -> jax.Array:
         """[tokens, ...] to [texts, length, ...], with zeros past each text's end."""
-        return self._take(values, self.starts[:, None] + jnp.arange(self.length), self.mask)
+        positions = jnp.arange(length or self.length)
+        return self._take(
+            values, self.starts[:, None] + positions, positions < self.lengths[:, None]
+        )
+
+    def ahead(self, values: jax.Array, steps: int) -> jax.Array:
+        """Gives each token the value so many further on, or zeros past its text's end."""
+        is_inside = self.positions + steps < self.lengths[self.slots]
+        return self._take(values, jnp.arange(len(values)) + steps, is_inside)
 
     def to_tokens(self, values: jax.Array) -> jax.Array:
         """[texts, n, ...] to [tokens, ...], with zeros for filler and from position n on."""

@@ -21,13 +21,17 @@ class Filters(nnx.Module):
 
     def __call__(self, words: jax.Array, packing: Packing) -> jax.Array:
         # Each tap multiplies real tokens only; a window is then a sum of shifted products.
-        # The last window is always empty, so that further padding would change nothing.
-        width = len(self.kernel[...])
-        windows = sum(
-            jnp.pad(packing.to_texts(words @ tap), ((0, 0), (width - 1 - at, at + 1), (0, 0)))
-            for at, tap in enumerate(self.kernel[...])
+        width, channels, _ = self.kernel.shape
+        products = words @ self.kernel[...].swapaxes(0, 1).reshape(channels, -1)
+        taps = list(enumerate(jnp.split(products, width, axis=1)))
+        from_words = packing.to_texts(sum(packing.ahead(tap, at) for at, tap in taps))
+        from_before = sum(
+            jnp.pad(packing.to_texts(tap, at), ((0, 0), (width - 1 - at, 0), (0, 0)))
+            for at, tap in taps[1:]
         )
-        return jax.nn.relu(jnp.max(windows, axis=1) + self.bias[...])
+        # There is always an empty window, so that padding changes nothing.
+        peaks = [jnp.max(windows, axis=1, initial=0) for windows in (from_words, from_before)]
+        return jax.nn.relu(jnp.maximum(*peaks) + self.bias[...])
 
 
 class CNN(WordEncoder):

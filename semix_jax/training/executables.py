@@ -12,7 +12,7 @@ from semix_jax.training.mesh import on_cpu
 from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
 from semix_jax.training.team import Team
 
-_COMPILES_AT_ONCE = 3  # Each takes one core, and for BERT half a gigabyte.
+_COMPILES_AT_ONCE = 2  # Each takes one core, and for BERT half a gigabyte.
 
 
 class Executables:
@@ -21,14 +21,13 @@ class Executables:
     def __init__(self, loss: Loss, team: Team):
         self.loss, self.team = loss, team
         self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
-        self._scratch = allocator.Scratch()
 
     def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
         if (shape := _shape(inputs)) not in self._by_shape:
             self.prepare(state, [inputs])
         step, scratch_size = self._by_shape[shape]
         if on_cpu(self.team.mesh):
-            self._scratch.expect(scratch_size)
+            allocator.expect(scratch_size)
         return step(state, self.team.send(inputs), rates)
 
     def prepare(self, state: State, examples: Iterable[Any]) -> None:
@@ -38,7 +37,6 @@ class Executables:
         for shape, job in jobs.items():
             step = job.result()
             self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
-        allocator.release_freed_memory()
 
     def lower(self, state: State, inputs: Any) -> jax.stages.Lowered:
         """Needs only the shapes of its arguments."""

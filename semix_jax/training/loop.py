@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from semix_jax import allocator, progress
+from semix_jax import progress
 from semix_jax.errors import UsageError
 from semix_jax.training.executables import Executables
 from semix_jax.training.mesh import on_cpu
@@ -88,7 +88,6 @@ def train(
             by_seed = list(map(list, zip(*map(step.team.split, read), strict=True)))
             yield Pause(update, state, by_seed, time.perf_counter() - started)
             unread, started = [], time.perf_counter()
-    allocator.release_freed_memory()
 
 
 def finish(state: State, pauses: Iterator[Pause]) -> Any:

@@ -16,7 +16,7 @@ from semix_jax.training.ladder import Ladder
 Shape = tuple[Capacity, Capacity]  # Of the originals and of the mixtures.
 
 # A token costs six operations a weight. This many take a CPU as long as a small compilation.
-_OPERATIONS_A_COMPILE = 5e11
+_OPERATIONS_A_COMPILE = 1e12
 
 
 class Outlook(NamedTuple):
@@ -61,13 +61,11 @@ class Shapes:
         self._counts = set(map(self._count, map(len, rows), mixtures))
 
         most = max(self._counts)
-        if not only_one:
-            worth = _OPERATIONS_A_COMPILE / (6 * cost)
-            self._fewest = min(worth, self._heaviest(outlook.task.total(most, 4)))
-        elif outlook.samples:
+        self._worth, self._fewest = _OPERATIONS_A_COMPILE / (6 * cost), 0.0
+        if only_one and outlook.samples:
             totals = [sample.total(most, 3, self._examples) for sample in outlook.samples]
             self._fewest = self._heaviest(max(totals))
-        else:
+        elif only_one:
             texts = zip((corpus.tokens for corpus, _ in updates), rows, strict=True)
             self._fewest = self._heaviest(max(sum(len(t[row]) for row in own) for t, own in texts))
 
@@ -91,8 +89,11 @@ class Shapes:
         return list(map(self._both, sorted(rungs, reverse=True)))
 
     def _ladder(self, count: int) -> Ladder:
-        rarely_less = self._outlook.task.total(count, -2) / self._shards
-        return Ladder(self._outlook.task, self._texts, max(self._fewest, rarely_less))
+        """Starts above the lightest batches, by the filler that one more shape would cost."""
+        task = self._outlook.task
+        lightest = task.total(count, -2) / self._shards
+        heaviest = self._heaviest(task.total(max(self._counts), 4))
+        return Ladder(task, self._texts, self._fewest or min(lightest + self._worth, heaviest))
 
     def _count(self, rows: int, mixtures: int) -> int:
         return max(rows, math.ceil(mixtures / self._room))

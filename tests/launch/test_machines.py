@@ -42,7 +42,7 @@ def test_every_step_can_be_repeated_and_arguments_arrive_unchanged(world, api, o
     output = world.finish(following)
     assert output.count(": ending with 0") == output.count(": exit 0") == hosts
     assert REMINDER in output
-    expected = ["--distributed", "--workdir=gs://bucket/a b", *AWKWARD]
+    expected = ["--workdir=gs://bucket/a b", *AWKWARD]
     assert [start["argv"] for start in world.starts()] == [expected] * hosts
     assert not list(world.root.rglob("expanded"))
     assert "is deleted" in world.run("delete", *box)

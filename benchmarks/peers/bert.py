@@ -1,7 +1,14 @@
-"""TMix + SE in PyTorch and transformers: SDPA, fused AdamW, padding to the longest row."""
+"""BERT in PyTorch and transformers: SDPA, fused AdamW, padding to each batch's longest row,
+evaluation by length, and autocast on a GPU.
 
-import itertools
+python -m benchmarks.peers.bert OUT.json JOB.json [padded | shared]
+"""
+
+import json
+import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,42 +16,44 @@ import transformers
 from torch.nn import functional
 from transformers.masking_utils import create_bidirectional_mask
 
-from semix_jax.data.examples import Examples
-from semix_jax.training.loop import Schedule
+from benchmarks.peers.common import DEVICE, batches, clock, pad, report
+from semix_jax.allocator import keep_freed_memory
 
-_SMOOTHING = 0.1
+_SMOOTHING, _PAPERS_LENGTH, _EVALUATION_BATCH = 0.1, 128, 16
 
 
 class Peer:
-    """A BERT classifier and its training.
+    """A classifier and its training.
 
-    With `share_layers`, mixtures start from the originals' hidden states, as ours do. Without,
-    anchors and partners each run through the lower layers again, as in the published code.
+    Anchors and partners each run through the lower layers again, as in the published code. The
+    variant `shared` borrows our short cut, and `padded` pads to 128 as the paper's code does.
     """
 
-    def __init__(self, encoder: str, examples: Examples, max_length: int, share_layers: bool):
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    def __init__(self, encoder: str, rows: dict[str, list], variant: str = ""):
         self.model = transformers.BertForSequenceClassification.from_pretrained(
-            encoder, num_labels=int(examples.labels.max()) + 1, attn_implementation="sdpa"
-        ).to(self.device)
-        columns = map(list, zip(*examples.texts, strict=True))
-        self.encoded = self.tokenizer(*columns, truncation=True, max_length=max_length)
-        self.labels = torch.as_tensor(examples.labels, device=self.device).long()
-        self.share_layers = share_layers
+            encoder, num_labels=max(rows["labels"]) + 1, attn_implementation="sdpa"
+        ).to(DEVICE)
+        self.rows, self.labels = rows, torch.tensor(rows["labels"], device=DEVICE)
+        self.share_layers, self.length = variant == "shared", _PAPERS_LENGTH * (variant == "padded")
 
-    def fit(
-        self, schedules: Sequence[Schedule], size: int, draws: Iterator[tuple[float, int]]
-    ) -> None:
-        """Runs both stages, taking each update's share and layer from `draws`."""
-        rng = np.random.default_rng(0)
-        plain = _batches([np.arange(len(self.labels))], size, rng)
-        self._train(schedules[0], (self.plain_loss(rows) for rows in plain))
-        sets, partners = self._pair(size)
-        mixed = _batches(sets, size, rng)
-        self._train(
-            schedules[1], (self.mixed_loss(rows, partners[rows], *next(draws)) for rows in mixed)
-        )
+    def fit(self, job: dict[str, Any], draws: Sequence[tuple[float, int]]) -> None:
+        """Runs both stages. The second is TMix + SE if there are shares and layers for it."""
+        size, rng = job["batch_size"], np.random.default_rng(0)
+        losses = map(self.plain_loss, batches([np.arange(len(self.labels))], size, rng))
+        self._train(job["rates"][0], job["weight_decay"], losses)
+        if draws:
+            sets, partners = self._pair(size)
+            updates = zip(batches(sets, size, rng), draws, strict=False)
+            losses = (self.mixed_loss(rows, partners[rows], *draw) for rows, draw in updates)
+        self._train(job["rates"][1], job["weight_decay"], losses)
+
+    @torch.inference_mode()
+    def evaluate(self, rows: dict[str, list]) -> torch.Tensor:
+        self.rows, order = rows, np.argsort([len(ids) for ids in rows["id"]])
+        size = _EVALUATION_BATCH * (8 if DEVICE.type == "cuda" else 1)
+        with _autocast():
+            chunks = (self._pad(order[at : at + size]) for at in range(0, len(order), size))
+            return torch.cat([self.model.eval()(**chunk).logits for chunk in chunks]).cpu()
 
     def plain_loss(self, rows: np.ndarray) -> torch.Tensor:
         return functional.cross_entropy(self.model(**self._pad(rows)).logits, self.labels[rows])
@@ -80,25 +89,24 @@ class Peer:
             + functional.cross_entropy(mixed_logits, mixed_targets)
         )
 
-    def _train(self, schedule: Schedule, losses: Iterator[torch.Tensor]) -> None:
+    def _train(self, rates: Sequence[float], decay: float, losses: Iterator[torch.Tensor]) -> None:
         parameters = list(self.model.train().parameters())
         groups = [
             {
                 "params": [p for p in parameters if p.ndim > 1],
-                "weight_decay": schedule.weight_decay,
+                "weight_decay": decay,
             },
             {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
-        for update in range(schedule.updates):
+        for rate in rates:
             for group in optimizer.param_groups:
-                group["lr"] = schedule.rates(update).learning_rate
-            with torch.autocast(self.device.type, torch.bfloat16, self.device.type == "cuda"):
+                group["lr"] = rate
+            with _autocast():
                 loss = next(losses)
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
-        parameters[-1].cpu()  # Waits for a GPU.
 
     @torch.no_grad()
     def _pair(self, size: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -116,8 +124,10 @@ class Peer:
         return [rows[is_easy], rows[~is_easy]], cosines.argmax(-1).cpu().numpy()
 
     def _pad(self, rows: np.ndarray) -> dict[str, torch.Tensor]:
-        chosen = {name: [values[row] for row in rows] for name, values in self.encoded.items()}
-        return dict(self.tokenizer.pad(chosen, return_tensors="pt").to(self.device))
+        ids, segments = ([self.rows[key][row] for row in rows] for key in ("id", "segment"))
+        columns = {"input_ids": ids, "token_type_ids": segments}
+        columns["attention_mask"] = [[1] * len(text) for text in ids]
+        return {name: pad(texts, self.length) for name, texts in columns.items()}
 
     def _lower(self, batch: dict[str, torch.Tensor], layer: int) -> torch.Tensor:
         hidden = self.model.bert.embeddings(batch["input_ids"], batch["token_type_ids"])
@@ -134,7 +144,23 @@ class Peer:
         return hidden
 
 
-def _batches(sets: list[np.ndarray], size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    for members in itertools.cycle(sets):
-        order = rng.permutation(members)
-        yield from (order[start : start + size] for start in range(0, len(order), size))
+def _autocast() -> torch.autocast:
+    return torch.autocast(DEVICE.type, torch.bfloat16, DEVICE.type == "cuda")
+
+
+def main(out: str, job_file: str, variant: str = "") -> None:
+    job, training, evaluating = json.loads(Path(job_file).read_bytes())["job"], 0.0, 0.0
+    transformers.BertForSequenceClassification  # noqa: B018 - imports it before the clock starts
+    for rows, draws in zip(job["samples"], job["draws"], strict=True):
+        started = clock()
+        peer = Peer(job["encoder"], rows, variant)
+        peer.fit(job, draws)
+        trained = clock()
+        peer.evaluate(job["evaluation"])
+        training, evaluating = training + trained - started, evaluating + clock() - trained
+    report(out, seconds=training, eval_seconds=evaluating)
+
+
+if __name__ == "__main__":
+    keep_freed_memory()
+    main(*sys.argv[1:])

@@ -1,0 +1,129 @@
+"""Our side of a training race. It writes its figures, and the same job for the peer.
+
+python -m benchmarks.engine OUT.json CONFIG SEEDS FIELDS
+"""
+
+import ast
+import json
+import runpy
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import jax
+import numpy as np
+
+from benchmarks import operations
+from semix_jax.cli import config_flag, process
+from semix_jax.data import tasks
+from semix_jax.data.tokens import Corpus
+from semix_jax.experiment.setup import Setup
+from semix_jax.experiment.trial import Trial
+from semix_jax.mixers.tmix import TMix
+from semix_jax.results.workdir import Workdir
+from semix_jax.training import loop, stages
+from semix_jax.training.keeper import Keeper
+from semix_jax.training.mesh import data_mesh, memory_of
+
+
+class Watch:
+    """Stands in for the training loop, to note each update and time a matmul in each pause."""
+
+    def __init__(self, dtype: str):
+        self.draws: list[list[tuple[float, int]]] = []  # Each seed's shares and layers.
+        self.team = self.draws  # Those of the seeds now in training.
+        self.matmul, self.matmul_seconds = operations.Matmul(dtype), 0.0
+        self.step_seconds = self.operations = 0.0
+        self._spans: list[tuple[float, float]] = []
+        jax.monitoring.register_event_time_span_listener(self._note_span)
+
+    def train(self, state: Any, step: Any, batches: Any, *args: Any, **options: Any) -> Iterator:
+        spec = getattr(state.module.model.encoder, "spec", None)
+        mixes = isinstance(step.loss.mixer, TMix)
+
+        def noted(inputs: Any) -> Any:
+            for draws, own in zip(self.team, step.team.split(inputs), strict=False):
+                self.operations += operations.useful(spec, own, mixes) if spec else 0
+                mixtures = own.batch.mixtures
+                draws += [(float(mixtures.shares[0]), int(mixtures.layer))] * mixes
+            return inputs
+
+        for pause in loop.train(state, step, map(noted, batches), *args, **options):
+            self.step_seconds += pause.seconds - self.compile_seconds(time.time() - pause.seconds)
+            self.matmul_seconds += self.matmul.sample() if spec else 0
+            yield pause
+
+    def compile_seconds(self, since: float = 0.0) -> float:
+        """The time in which anything was traced, lowered, compiled or read from the cache."""
+        total = 0.0
+        for start, end in sorted(self._spans):
+            total, since = total + max(end - max(start, since), 0), max(since, end)
+        return total
+
+    def _note_span(self, event: str, start: float, end: float, **_: Any) -> None:
+        if event.startswith("/jax/core/compile/"):
+            self._spans.append((start, end))
+
+
+def main(out: str, name: str, seeds: str, fields: str) -> None:
+    process.prepare()
+    config = runpy.run_path(str(config_flag.CONFIGS / f"{name}.py"))["get_config"]()
+    config.update_from_flattened_dict(ast.literal_eval(fields))
+    mesh, task = data_mesh(), tasks.load(config)
+    setup = Setup.of(config, task, mesh)
+    started = time.perf_counter()
+    team = setup.choose_team(memory_of(mesh))
+    sizing_seconds, chosen = time.perf_counter() - started, ast.literal_eval(seeds)
+
+    watch = Watch("float32" if jax.default_backend() == "cpu" else "bfloat16")
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(stages, "train", watch.train):
+        workdir = Workdir(folder, config, task.fingerprint())
+        with workdir.claim():
+            for first in range(0, len(chosen), team.size):
+                watch.draws += [[] for _ in chosen[first : first + team.size]]
+                watch.team = watch.draws[first:]
+                Trial(setup, chosen[first:][: team.size], team, workdir, Keeper(np.inf)).run()
+    runs = workdir.finished.values()
+
+    training = sum(run["train_seconds"] for run in runs) + sizing_seconds
+    figures = {
+        "device": f"{mesh.size} x {jax.devices()[0].device_kind}",
+        "seconds": training - watch.matmul_seconds,
+        "eval_seconds": sum(run["eval_seconds"] for run in runs),
+        "step_seconds": watch.step_seconds,
+        "compile_seconds": watch.compile_seconds(),
+    }
+    if watch.operations:
+        figures |= {"rate": watch.operations / watch.step_seconds, "matmul": watch.matmul.rate}
+    if stats := jax.local_devices()[0].memory_stats():
+        figures["gigabytes"] = stats["peak_bytes_in_use"] / 1e9
+    Path(out).write_text(json.dumps({"figures": figures, "job": _job(setup, chosen, watch)}))
+
+
+def _job(setup: Setup, seeds: list[int], watch: Watch) -> dict[str, Any]:
+    def rows(corpus: Corpus) -> dict[str, list]:
+        columns = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}
+        return columns | {"labels": corpus.labels.tolist()}
+
+    samples = [setup.corpus(setup.folds[seed][0].train) for seed in seeds]
+    schedules = [stage.schedule_for(samples[0]) for stage in setup.recipe.stages]
+    return {
+        "encoder": setup.config.encoder,
+        "vocabulary": setup.recipe.backbone.tokenizer.get_vocab_size(),
+        "batch_size": setup.config.batch_size,
+        "weight_decay": setup.config.weight_decay,
+        "rates": [
+            [each.rates(at).learning_rate for at in range(each.updates)] for each in schedules
+        ],
+        "samples": list(map(rows, samples)),
+        "draws": watch.draws,
+        "evaluation": rows(setup.corpus(setup.task.scorable.take(setup.rows))),
+    }
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

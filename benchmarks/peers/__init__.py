@@ -1,0 +1,1 @@
+"""The same work in PyTorch. Training peers get our allocator settings too."""

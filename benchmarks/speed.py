@@ -1,0 +1,114 @@
+"""Runs us and the peers in turn, each alone in a fresh process, and prints the ratios.
+
+    python -m benchmarks.speed FOLDER [--rounds N] [--only ROW ...] [--offline] [--all-seeds]
+
+It reads the tasks from $SEMIX_DATA_DIR, or with --offline makes up weights and texts. FOLDER keeps
+the figures, so the same command goes on after a stop. Both sides use a GPU if they have one.
+"""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.processes import measure, module
+from benchmarks.races import Track
+
+
+class Row(NamedTuple):
+    work: str
+    against: str
+    job: str
+    peer: str | None  # None for the classifier's rows, which need real models.
+    figure: str = "seconds"
+
+
+ROWS = {
+    "rte": Row("TMix + SE, RTE", "tuned PyTorch", "rte", "bert"),
+    "evaluate": Row("Evaluation, RTE", "tuned PyTorch", "rte", "bert", "eval_seconds"),
+    "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),
+    "sst2": Row("TMix + SE, SST-2", "PyTorch padded to 128", "sst2", "bert padded"),
+    "plain": Row("Plain fine-tuning, RTE", "tuned PyTorch", "plain", "bert"),
+    "cnn": Row("Guo's CNN, steps", "PyTorch", "cnn", "cnn", "step_seconds"),
+    "fit": Row("`semix fit`, 60 texts", "SetFit's training", "fit", None),
+    "predict": Row("`semix predict`, 8,000 texts", "sentence-transformers", "predict", None),
+    "one": Row("One text, loaded model", "sentence-transformers", "one", None),
+}
+
+
+def ratios(row: Row, rounds: list[tuple[dict, dict]]) -> str:
+    sides = list(zip(*rounds, strict=True))
+    times = (f"{statistics.median(each[row.figure] for each in side):.3g}" for side in sides)
+    peaks = " / ".join(f"{max(each['gigabytes'] for each in side):.1f}" for side in sides)
+    ratio = _spread([peer[row.figure] / ours[row.figure] for ours, peer in rounds], ".2f")
+    return f"| {' | '.join([row.work, row.against, *times, ratio, peaks])} |"
+
+
+def steps(row: Row, cold: dict, rounds: list[tuple[dict, dict]]) -> str:
+    ours = [figures for figures, _ in rounds]
+    cells = [
+        row.work,
+        f"{cold['compile_seconds']:.0f}",
+        _spread([each["compile_seconds"] for each in ours], ".0f"),
+        *(f"{statistics.median(x[name] for x in ours) / 1e9:,.0f}" for name in ("rate", "matmul")),
+        _spread([each["rate"] / each["matmul"] for each in ours], ".0%"),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def _spread(values: list[float], style: str) -> str:
+    return f"{statistics.median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}"
+
+
+def _track(arguments: argparse.Namespace) -> Track:
+    folder = arguments.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    if not arguments.offline:
+        data = Path(os.environ["SEMIX_DATA_DIR"])
+        return Track(folder, data, "google-bert/bert-base-uncased", arguments.all_seeds)
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    if not (folder / "data").exists():
+        measure(*module("benchmarks.stand_ins"), folder)
+    return Track(folder, folder / "data", str(folder / "bert"), arguments.all_seeds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--offline", action="store_true", help="random weights and texts")
+    parser.add_argument("--all-seeds", action="store_true", help="five seeds a round, for a GPU")
+    arguments = parser.parse_args()
+    if not (arguments.offline or os.environ.get("SEMIX_DATA_DIR")):
+        parser.error("Set SEMIX_DATA_DIR to the folder of the tasks, or give --offline.")
+    track = _track(arguments)
+
+    rows = [ROWS[name] for name in arguments.only if ROWS[name].peer or not arguments.offline]
+    results: dict[Row, list[tuple[dict, dict]]] = {row: [] for row in rows}
+    for number in range(arguments.rounds):
+        for row, rounds in results.items():
+            job, peer = row.job, row.peer
+            rounds.append(track.train(job, peer, number) if peer else track.classify(job, number))
+
+    devices = {side.get("device") for rounds in results.values() for side in rounds[0]} - {None}
+    print(f"\n{_processor()}; devices: {', '.join(sorted(devices))}; {arguments.rounds} rounds\n")
+    print("| Work | Against | Ours, s | Peer, s | Ratio | Peak GB, ours / peer |")
+    print("|---|---|--:|--:|--:|--:|", *map(ratios, results, results.values()), sep="\n")
+    print("\n| Work | Compile, cold, s | Warm, s | Useful GFLOP/s | Matmul | Share |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for row in (ROWS[name] for name in ("rte", "sst2", "plain") if ROWS[name] in results):
+        print(steps(row, track.cold(row.job), results[row]))
+
+
+if __name__ == "__main__":
+    main()
