@@ -3,19 +3,31 @@ PYTHON ?= python3
 VENV ?= .venv
 # A second environment holds PyTorch, so that the first proves that nothing else needs it.
 FULL_VENV ?= $(VENV)-full
+# A third holds the TPU compiler, which JAX would otherwise try to start in every test.
+TPU_VENV ?= $(VENV)-tpu
 TORCH ?= torch==2.13.0
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: demo test test-all lint benchmark full-environment
+.PHONY: demo test test-all test-tpu test-gpu lint benchmark benchmark-gpu full-environment
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python -m semix_jax.main --config=configs/demo.py
 
 test: $(VENV)/installed
-	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full"
+	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not gpu and not tpu"
 
 test-all: test $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m full
+
+test-tpu: $(TPU_VENV)/installed
+	$(TPU_VENV)/bin/python -m pytest -n 2 -m tpu tests/tpu
+
+# The GPU targets install nothing and need no network: they use the Python that they are given.
+test-gpu:
+	SEMIX_TEST_PLATFORM=cuda $(PYTHON) -m pytest -m gpu tests/gpu
+
+benchmark-gpu:
+	$(PYTHON) -m benchmarks.speed runs/speed-gpu --offline --all-seeds $(FLAGS)
 
 lint: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/ruff check .
@@ -23,7 +35,8 @@ lint: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/mypy
 
 benchmark: $(FULL_VENV)/installed
-	$(FULL_VENV)/bin/python -m benchmarks.training_speed $(FLAGS)
+	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[benchmark]"
+	$(FULL_VENV)/bin/python -m benchmarks.speed runs/speed $(FLAGS)
 
 full-environment: $(FULL_VENV)/installed
 
@@ -35,4 +48,9 @@ $(VENV)/installed: pyproject.toml
 $(FULL_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(FULL_VENV)
 	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,lint]" "$(TORCH)"
+	touch $@
+
+$(TPU_VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(TPU_VENV)
+	$(TPU_VENV)/bin/python -m pip install --quiet --editable ".[tpu,test]"
 	touch $@

@@ -1,9 +1,10 @@
 """Our side of a training race. It writes its figures, and the same job for the peer.
 
-python -m benchmarks.engine OUT.json CONFIG SEEDS FIELDS
+python -m benchmarks.engine OUT.json CONFIG SEEDS FIELDS [brief]
 """
 
 import ast
+import itertools
 import json
 import runpy
 import sys
@@ -33,7 +34,8 @@ from semix_jax.training.mesh import data_mesh, memory_of
 class Watch:
     """Stands in for the training loop, to note each update and time a matmul in each pause."""
 
-    def __init__(self, dtype: str):
+    def __init__(self, dtype: str, brief: bool):
+        self._pauses = 1 if brief else None  # One is enough to compile a stage.
         self.draws: list[list[tuple[float, int]]] = []  # Each seed's shares and layers.
         self.team = self.draws  # Those of the seeds now in training.
         self.matmul, self.matmul_seconds = operations.Matmul(dtype), 0.0
@@ -52,7 +54,8 @@ class Watch:
                 draws += [(float(mixtures.shares[0]), int(mixtures.layer))] * mixes
             return inputs
 
-        for pause in loop.train(state, step, map(noted, batches), *args, **options):
+        pauses = loop.train(state, step, map(noted, batches), *args, **options)
+        for pause in itertools.islice(pauses, self._pauses):
             self.step_seconds += pause.seconds - self.compile_seconds(time.time() - pause.seconds)
             self.matmul_seconds += self.matmul.sample() if spec else 0
             yield pause
@@ -69,7 +72,7 @@ class Watch:
             self._spans.append((start, end))
 
 
-def main(out: str, name: str, seeds: str, fields: str) -> None:
+def main(out: str, name: str, seeds: str, fields: str, brief: str = "") -> None:
     process.prepare()
     config = runpy.run_path(str(config_flag.CONFIGS / f"{name}.py"))["get_config"]()
     config.update_from_flattened_dict(ast.literal_eval(fields))
@@ -79,7 +82,7 @@ def main(out: str, name: str, seeds: str, fields: str) -> None:
     team = setup.choose_team(memory_of(mesh))
     sizing_seconds, chosen = time.perf_counter() - started, ast.literal_eval(seeds)
 
-    watch = Watch("float32" if jax.default_backend() == "cpu" else "bfloat16")
+    watch = Watch("float32" if jax.default_backend() == "cpu" else "bfloat16", bool(brief))
     with tempfile.TemporaryDirectory() as folder, mock.patch.object(stages, "train", watch.train):
         workdir = Workdir(folder, config, task.fingerprint())
         with workdir.claim():

@@ -31,15 +31,14 @@ class Track:
 
     def cold(self, training: str) -> dict[str, Any]:
         """Compiles all that five seeds need, which also warms the cache for the rounds."""
-        short = {"stage1.updates": 1, "stage2.updates": 2} if training != "cnn" else {}
         seeds = _SEEDS if self.all_seeds else _SEEDS[:1]
-        return self._engine(f"{training}-cold", training, seeds, {"seeds": _SEEDS, **short})
+        return self._engine(f"{training}-cold", training, seeds, _SEEDS, "brief")
 
     def train(self, training: str, peer: str, number: int) -> tuple[dict, dict]:
         """Returns our figures and those of a peer, such as `bert padded`."""
         self.cold(training)
         name, seeds = f"{training}-{number}", _SEEDS if self.all_seeds else (number % len(_SEEDS),)
-        ours = self._engine(name, training, seeds, {"seeds": seeds})
+        ours = self._engine(name, training, seeds, seeds)
         program, *variant = peer.split()
         job = self.folder / f"{name}.json"
         return ours, self._program(f"{name}-{peer}", f"peers.{program}", job, *variant)
@@ -69,11 +68,12 @@ class Track:
                     print(json.dumps({"text": row["text"], "label": label}), file=file)
         return path
 
-    def _engine(self, name: str, training: str, seeds: tuple, more: dict) -> dict[str, Any]:
+    def _engine(self, name: str, training: str, seeds: tuple, of: tuple, *brief: str) -> dict:
+        """Trains some seeds of a run."""
         config, fields = _TRAININGS[training]
-        fields = {"data.dir": str(self.data), **fields, **more}
+        fields = {"data.dir": str(self.data), "seeds": of, **fields}
         fields |= {} if training == "cnn" else {"encoder": self.encoder}
-        return self._program(name, "engine", config, seeds, fields)
+        return self._program(name, "engine", config, seeds, fields, *brief)
 
     def _program(self, name: str, program: str, *arguments: object) -> dict[str, Any]:
         out = self.folder / f"{name}.json"

@@ -15,9 +15,7 @@ from semix_jax.cli import cluster, config_flag, process
 from semix_jax.errors import UsageError
 from semix_jax.paths import user_path
 
-_CONFIG = config_flags.DEFINE_config_file(
-    "config", None, "A config file, or the name of a packaged one, such as rte."
-)
+_CONFIG = config_flags.DEFINE_config_file("config", None, config_flag.HELP)
 _WORKDIR = flags.DEFINE_string(
     "workdir", None, "A folder or gs:// place for results, to go on from. Default: under runs/."
 )

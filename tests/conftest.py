@@ -4,11 +4,12 @@ from pathlib import Path
 import jax
 import pytest
 
-# Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ.pop("SEMIX_DATA_DIR", None)
-jax.config.update("jax_platforms", "cpu")
-jax.config.update("jax_num_cpu_devices", 4)
+jax.config.update("jax_platforms", os.environ.get("SEMIX_TEST_PLATFORM", "cpu"))
+if jax.config.jax_platforms == "cpu":
+    # Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
+    os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+    jax.config.update("jax_num_cpu_devices", 4)
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.examples import Examples
+from semix_jax.data.tokens import TOKEN, Corpus
 from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.transformer import Spec
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
 from semix_jax.training import smoothers
@@ -11,10 +12,11 @@ from tests.support import tiny
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("share_layers", [False, True])
-def test_the_pytorch_peer_computes_our_loss(tiny_bert, share_layers):
+@pytest.mark.parametrize("variant", ["", "shared"])
+def test_the_pytorch_peer_computes_our_loss(tiny_bert, variant):
     import torch
-    from benchmarks.torch_peer import Peer
+
+    from benchmarks.peers.bert import Peer
 
     backbone = tiny.backbone(tiny_bert)
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
@@ -23,7 +25,21 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, share_layers):
     learner, objective = Learner(model, FixedShares(6)), Objective(mixer, smoothers.instance)
     ours, _ = objective(learner, inputs.replace(noise=SILENCE))
 
-    peer = Peer(tiny_bert, Examples(corpus.texts, corpus.labels), 64, share_layers)
+    rows = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}
+    peer = Peer(tiny_bert, rows | {"labels": corpus.labels.tolist()}, variant)
     peer.model.classifier.weight.data = torch.tensor(np.array(model.head.kernel[...].T))
     theirs = peer.mixed_loss(pairs.anchors, pairs.partners, 0.7, layer=1)
     assert theirs.item() == pytest.approx(float(ours), abs=1e-5)
+
+
+def test_useful_operations_by_hand():
+    from benchmarks import operations
+
+    spec = Spec(9, 2, 2, 1, 8, 9, "gelu", 0, 0)  # Width 2, two layers, MLP width 8.
+    tokens = [np.zeros(3, TOKEN), np.zeros(1, TOKEN)]
+    corpus = Corpus([("",)] * 2, tokens, np.arange(2), np.arange(2))
+    inputs = tiny.inputs(corpus, TMix((1,)), Pairs.of(np.arange(2), np.array([1, 0]), 0.5))
+    # A token's keys and values take 16 and the rest 80; attention takes 8 a pair of tokens.
+    whole, last = 4 * 96 + 8 * (9 + 1), 4 * (16 + 8) + 2 * 80
+    assert operations.useful(spec, inputs, mixes=False) == 3 * (whole + last)
+    assert operations.useful(spec, inputs, mixes=True) == 4 * (whole + last) + 3 * last

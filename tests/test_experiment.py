@@ -12,19 +12,17 @@ from flax import nnx
 from semix_jax import experiment
 from semix_jax.data.tokens import tokenize
 from semix_jax.errors import UsageError
+from semix_jax.results.workdir import Workdir
+from semix_jax.training import shapes
 from semix_jax.training.inference import infer
 from semix_jax.training.mesh import data_mesh
 from tests.support import tiny
+from tests.support.processes import probabilities
 
 
 def run(folder, encoder, devices=1, **fields):
     config = tiny.config(encoder, **fields)
     return experiment.run(config, folder, data_mesh(jax.devices()[:devices]))
-
-
-def probabilities(folder, seed=0):
-    lines = tiny.read_lines(folder / f"seed_{seed}/predictions.jsonl")
-    return np.array([list(line["probabilities"].values()) for line in lines])
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +66,29 @@ def test_a_seed_gives_the_same_result_alone(finished, fields, tmp_path):
 def test_four_devices_give_the_results_of_one(finished, fields, tmp_path):
     run(tmp_path, **fields | {"seeds": (0,), "devices": 4})
     np.testing.assert_allclose(probabilities(tmp_path), probabilities(finished), atol=1e-3)
+
+
+def test_seeds_in_one_step_get_the_results_that_they_get_alone(finished, fields, tmp_path):
+    # Two rows of two devices, with two seeds in each row and one place spare.
+    run(
+        tmp_path, **fields | {"seeds": (2, 1, 0), "devices": 4}, mesh__rows=2, mesh__seeds_at_once=3
+    )
+    for seed in (0, 1):
+        found, alone = (probabilities(folder, seed) for folder in (tmp_path, finished))
+        np.testing.assert_allclose(found, alone, atol=1e-3)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("method", ["tmix+se", "embedmix+aum"])
+def test_later_seeds_compile_nothing(method, tiny_bert, tmp_path, compiled, monkeypatch):
+    monkeypatch.setattr(shapes, "_OPERATIONS_A_COMPILE", 0)  # So it takes shapes as BERT does.
+    counts, finish = [], Workdir.finish_seed
+    monkeypatch.setattr(
+        Workdir, "finish_seed", lambda *x: (finish(*x), counts.append(len(compiled)))
+    )
+    run(tmp_path, tiny_bert, method=method, seeds=(0, 1, 2, 3), data__shots=4, alpha=0.2)
+    assert compiled.count("jit(train_step)") >= 2
+    assert counts == [counts[0]] * 4
 
 
 def test_saved_weights_reproduce_the_predictions(finished, tiny_bert):

@@ -22,10 +22,10 @@ from semix_jax.errors import UsageError
 from semix_jax.pairing.base import shuffled_batches
 from semix_jax.seeding import draw_seed
 from semix_jax.training.executables import Executables
-from semix_jax.training.inference import sorted_batches
 from semix_jax.training.ladder import Ladder
 from semix_jax.training.loop import Schedule, finish, train
 from semix_jax.training.mesh import replicate
+from semix_jax.training.sorting import sorted_batches
 from semix_jax.training.step import Metrics, State
 from semix_jax.training.team import Team
 

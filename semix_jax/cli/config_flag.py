@@ -13,6 +13,7 @@ from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.paths import user_path
 from semix_jax.validation import flatten
 
+HELP = "A config file, or the name of a packaged one, such as rte."
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the configs inside the package, and a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"

@@ -24,7 +24,8 @@ class Filters(nnx.Module):
         width, channels, _ = self.kernel.shape
         products = words @ self.kernel[...].swapaxes(0, 1).reshape(channels, -1)
         taps = list(enumerate(jnp.split(products, width, axis=1)))
-        from_words = packing.to_texts(sum(packing.ahead(tap, at) for at, tap in taps))
+        sums = sum((packing.ahead(tap, at) for at, tap in taps[1:]), taps[0][1])
+        from_words = packing.to_texts(sums)
         from_before = sum(
             jnp.pad(packing.to_texts(tap, at), ((0, 0), (width - 1 - at, 0), (0, 0)))
             for at, tap in taps[1:]

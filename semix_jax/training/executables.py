@@ -13,6 +13,8 @@ from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
 from semix_jax.training.team import Team
 
 _COMPILES_AT_ONCE = 2  # Each takes one core, and for BERT half a gigabyte.
+# It takes a fifth less scratch memory, and no longer.
+_CPU_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 
 class Executables:
@@ -23,7 +25,7 @@ class Executables:
         self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
 
     def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
-        if (shape := _shape(inputs)) not in self._by_shape:
+        if (shape := shape_of(inputs)) not in self._by_shape:
             self.prepare(state, [inputs])
         step, scratch_size = self._by_shape[shape]
         if on_cpu(self.team.mesh):
@@ -32,16 +34,20 @@ class Executables:
 
     def prepare(self, state: State, examples: Iterable[Any]) -> None:
         """Compiles for inputs shaped like each example, several at a time."""
+        options = _CPU_OPTIONS if on_cpu(self.team.mesh) else None
         with ThreadPoolExecutor(_COMPILES_AT_ONCE) as pool:
-            jobs = {_shape(each): pool.submit(self.lower(state, each).compile) for each in examples}
+            jobs = {
+                shape_of(inputs): pool.submit(self.trace(state, inputs).lower().compile, options)
+                for inputs in examples
+            }
         for shape, job in jobs.items():
             step = job.result()
             self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
 
-    def lower(self, state: State, inputs: Any) -> jax.stages.Lowered:
+    def trace(self, state: State, inputs: Any) -> jax.stages.Traced:
         """Needs only the shapes of its arguments."""
         shapes = abstract(inputs, self.team.input_shardings(inputs))
-        return train_step.lower(state, shapes, Rates(0.0, 0.0), loss=self.loss, team=self.team)
+        return train_step.trace(state, shapes, Rates(0.0, 0.0), loss=self.loss, team=self.team)
 
 
 def abstract(tree: Any, shardings: Any) -> Any:
@@ -52,6 +58,6 @@ def abstract(tree: Any, shardings: Any) -> Any:
     return jax.tree.map(describe, tree, shardings)
 
 
-def _shape(inputs: Any) -> Hashable:
+def shape_of(inputs: Any) -> Hashable:
     leaves, structure = jax.tree.flatten(inputs)
     return structure, *map(np.shape, leaves)

@@ -26,9 +26,9 @@ class Sketch(NamedTuple):
     state: State
     inputs: Inputs
 
-    def lower(self) -> jax.stages.Lowered:
+    def trace(self) -> jax.stages.Traced:
         state = abstract(self.state, self.team.state_shardings(self.state))
-        return Executables(self.stage.objective, self.team).lower(state, self.inputs)
+        return Executables(self.stage.objective, self.team).trace(state, self.inputs)
 
     def estimate_bytes(self) -> int:
         """Adds up one device's state, gradients and saved activations, without compiling.

@@ -12,8 +12,8 @@ from semix_jax.data.layout import bucket
 from semix_jax.data.packing import Texts
 from semix_jax.encoders.noise import SILENCE
 from semix_jax.encoders.transformer import Transformer
-from semix_jax.training.inference import sorted_batches
 from semix_jax.training.mesh import replicate, replicated
+from semix_jax.training.sorting import sorted_batches
 
 _FEWEST_ROWS = 8192  # Small data sets then share their executables.
 

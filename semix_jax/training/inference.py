@@ -1,7 +1,9 @@
 """Running a model over many texts, with dropout off."""
 
+import collections
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -9,16 +11,13 @@ import numpy as np
 from jax.sharding import Mesh
 
 from semix_jax import progress
-from semix_jax.data.layout import MIN_LENGTH, Capacity, Layout, bucket, power_of_two
 from semix_jax.data.packing import Texts
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.noise import SILENCE
 from semix_jax.pairing.base import Outputs
-from semix_jax.training.mesh import on_cpu, replicate, replicated, shard
-
-# Tokens a device. A CPU is as quick with few, and a short job's one batch is then less filler.
-_CPU_TOKENS, _ACCELERATOR_TOKENS = 512, 4096
-_TOKENS_A_SLOT = 8
+from semix_jax.training.executables import shape_of
+from semix_jax.training.mesh import replicate, replicated
+from semix_jax.training.sorting import sorted_batches
 
 
 @functools.partial(jax.jit, static_argnames=("structure", "mesh"))
@@ -35,24 +34,38 @@ class Reader:
     """A model on the devices. Sending and flattening it take longer than one short text does."""
 
     def __init__(self, model: Model, mesh: Mesh):
-        weights, structure = jax.tree.flatten(model)
-        self._forward = functools.partial(
-            _forward, replicate(weights, mesh), structure=structure, mesh=mesh
-        )
-        self._mesh, self._widths = mesh, (model.head.out_features, model.encoder.width)
+        weights, self._structure = jax.tree.flatten(model)
+        self._weights, self._mesh = replicate(weights, mesh), mesh
+        self._widths = model.head.out_features, model.encoder.width
+        self._by_shape: dict[Hashable, jax.stages.Compiled] = {}
 
     def __call__(
         self, tokens: Sequence[np.ndarray], title: str | None = None, lane: int | None = None
     ) -> Outputs:
         """Returns logits and sentence vectors in the order given. A title shows a progress bar."""
-        logits, vectors = (np.empty((len(tokens), width), np.float32) for width in self._widths)
-        with progress.bar(title, len(tokens), "text") as bar:
-            batches = sorted_batches(tokens, self._mesh, lane)
-            results = ((rows, self._forward(texts), slots) for rows, texts, slots in batches)
-            for rows, outputs, slots in _one_ahead(results):
-                logits[rows], vectors[rows] = (each[slots] for each in jax.device_get(outputs))
-                bar.update(len(rows))
-        return Outputs(logits, vectors)
+        outputs = Outputs(*(np.empty((len(tokens), width), np.float32) for width in self._widths))
+
+        def read(forward: Any, rows: np.ndarray, texts: Texts, slots: np.ndarray) -> int:
+            for whole, part in zip(outputs, forward(self._weights, texts), strict=True):
+                whole[rows] = np.asarray(part)[slots]
+            return len(rows)
+
+        # A second batch fills the gaps that the first leaves on a device, which gains an eighth
+        # on CPU. Several devices must get their work in one order.
+        threads, running = 2 if self._mesh.size == 1 else 1, collections.deque[Future[int]]()
+        with progress.bar(title, len(tokens), "text") as bar, ThreadPoolExecutor(threads) as pool:
+            for rows, texts, slots in sorted_batches(tokens, self._mesh, lane):
+                running.append(pool.submit(read, self._compiled(texts), rows, texts, slots))
+                if len(running) > threads:
+                    bar.update(running.popleft().result())
+            bar.update(sum(job.result() for job in running))
+        return outputs
+
+    def _compiled(self, texts: Texts) -> jax.stages.Compiled:
+        if (shape := shape_of(texts)) not in self._by_shape:
+            lowered = _forward.lower(self._weights, texts, self._structure, self._mesh)
+            self._by_shape[shape] = lowered.compile()
+        return self._by_shape[shape]
 
 
 def infer(
@@ -63,38 +76,3 @@ def infer(
     lane: int | None = None,
 ) -> Outputs:
     return Reader(model, mesh)(tokens, title, lane)
-
-
-def sorted_batches(
-    tokens: Sequence[np.ndarray], mesh: Mesh, lane: int | None = None
-) -> Iterator[tuple[np.ndarray, Texts, np.ndarray]]:
-    """Yields rows of like length, their packed texts on the devices, and their slots.
-
-    Each power of two of length has one shape. Given a `lane`, all texts that fit it have one.
-    """
-    lengths = np.array([len(text) for text in tokens])
-    remaining = np.argsort(-lengths, kind="stable")
-    while len(remaining):
-        longest = max(int(lengths[remaining[0]]), MIN_LENGTH)
-        length = max(lane, bucket(longest)) if lane else power_of_two(longest)
-        size = max(_CPU_TOKENS if on_cpu(mesh) else _ACCELERATOR_TOKENS, 4 * length)
-        # Two lanes are always more than half full between them.
-        room = Capacity(size, size // _TOKENS_A_SLOT, length, -(-2 * size // length))
-        # Shards differ by less than one text, so this much always fits.
-        budget = size * mesh.size - longest * (mesh.size - 1)
-        totals = np.cumsum(lengths[remaining[: room.texts * mesh.size]])
-        rows, remaining = np.split(remaining, [np.searchsorted(totals, budget, side="right")])
-
-        layout = Layout([tokens[row] for row in rows], mesh.size)
-        is_small_job = len(rows) == len(tokens) and not lane
-        texts, slots = layout.pack(layout.tight() if is_small_job else room)
-        yield rows, shard(texts, mesh), slots
-
-
-def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
-    """Starts on the next batch before the last is read, so that packing overlaps computing."""
-    waiting: list[Any] = []
-    for item in items:
-        yield from waiting
-        waiting = [item]
-    yield from waiting

@@ -57,7 +57,8 @@ def place(tree: TreeT, shardings: Any) -> TreeT:
 
 def _place_across_hosts(leaf: Any, sharding: NamedSharding) -> jax.Array:
     """`device_put` would first gather every host's copy, to compare them."""
-    if isinstance(leaf, jax.Array) and not leaf.is_fully_addressable:
+    is_traced = isinstance(leaf, jax.core.Tracer)
+    if is_traced or (isinstance(leaf, jax.Array) and not leaf.is_fully_addressable):
         return jax.device_put(leaf, sharding)
     whole = np.asarray(leaf)
     return jax.make_array_from_callback(whole.shape, sharding, whole.__getitem__)

@@ -17,6 +17,7 @@ Shape = tuple[Capacity, Capacity]  # Of the originals and of the mixtures.
 
 # A token costs six operations a weight. This many take a CPU as long as a small compilation.
 _OPERATIONS_A_COMPILE = 1e12
+_REACH = 2.5  # Deviations of a batch's tokens for which a shape is made ready.
 
 
 class Outlook(NamedTuple):
@@ -63,7 +64,7 @@ class Shapes:
         most = max(self._counts)
         self._worth, self._fewest = _OPERATIONS_A_COMPILE / (6 * cost), 0.0
         if only_one and outlook.samples:
-            totals = [sample.total(most, 3, self._examples) for sample in outlook.samples]
+            totals = [sample.total(most, _REACH, self._examples) for sample in outlook.samples]
             self._fewest = self._heaviest(max(totals))
         elif only_one:
             texts = zip((corpus.tokens for corpus, _ in updates), rows, strict=True)
@@ -82,8 +83,8 @@ class Shapes:
             for count in self._counts
             for sample in self._outlook.samples
             for rung in self._ladder(count).between(
-                sample.total(count, -3, self._examples) / self._shards,
-                self._heaviest(sample.total(count, 3, self._examples)),
+                sample.total(count, -_REACH, self._examples) / self._shards,
+                self._heaviest(sample.total(count, _REACH, self._examples)),
             )
         }
         return list(map(self._both, sorted(rungs, reverse=True)))

@@ -50,6 +50,8 @@ def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path):
         (["--config=demo", "--config.data.shots=many"], "data.shots"),
         (["--config=demo", "--config.seeds=(0,", "1)"], "flag"),
         (["--config=demo", "--wordir=x"], "wordir"),
+        (["--config=demo", "--workdir=s3://bucket"], "gs://BUCKET"),
+        (["--config=demo", "--num_processes=2"], "--coordinator_address=HOST:PORT"),
         (["--config=demo", "--config.method=mixup"], "no method 'mixup'"),
     ],
 )

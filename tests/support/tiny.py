@@ -46,38 +46,48 @@ def write_tokenizer(folder):
     (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
 
 
-def write_bert(folder, edit=lambda tensors: None, **options):
+def write_bert(
+    folder,
+    edit=lambda tensors: None,
+    width=WIDTH,
+    depth=DEPTH,
+    heads=HEADS,
+    vocabulary=None,
+    **options,
+):
     """Writes a random BERT with a masked-language-model head, named as on the Hub."""
     folder.mkdir(exist_ok=True)
+    vocabulary = vocabulary or len(VOCABULARY)
+    inner, positions = (2 * width, 64) if width == WIDTH else (4 * width, 512)
     rng = np.random.default_rng(0)
-    tensors = {"cls.predictions.bias": rng.normal(size=len(VOCABULARY))}
-    for name, rows in {"word": len(VOCABULARY), "position": 64, "token_type": 2}.items():
-        tensors[f"bert.embeddings.{name}_embeddings.weight"] = rng.normal(size=(rows, WIDTH))
-    dense = dict.fromkeys(["bert.pooler.dense", "cls.predictions.transform.dense"], (WIDTH, WIDTH))
+    tensors = {"cls.predictions.bias": rng.normal(size=vocabulary)}
+    for name, rows in {"word": vocabulary, "position": positions, "token_type": 2}.items():
+        tensors[f"bert.embeddings.{name}_embeddings.weight"] = rng.normal(size=(rows, width))
+    dense = dict.fromkeys(["bert.pooler.dense", "cls.predictions.transform.dense"], (width, width))
     norms = ["bert.embeddings", "cls.predictions.transform"]
-    for layer in (f"bert.encoder.layer.{index}" for index in range(DEPTH)):
+    for layer in (f"bert.encoder.layer.{index}" for index in range(depth)):
         for name in ("self.query", "self.key", "self.value", "output.dense"):
-            dense[f"{layer}.attention.{name}"] = (WIDTH, WIDTH)
-        dense[f"{layer}.intermediate.dense"] = (2 * WIDTH, WIDTH)
-        dense[f"{layer}.output.dense"] = (WIDTH, 2 * WIDTH)
+            dense[f"{layer}.attention.{name}"] = (width, width)
+        dense[f"{layer}.intermediate.dense"] = (inner, width)
+        dense[f"{layer}.output.dense"] = (width, inner)
         norms += [f"{layer}.attention.output", f"{layer}.output"]
     for name, shape in dense.items():
-        tensors[f"{name}.weight"] = rng.normal(0, 0.25, shape)
+        tensors[f"{name}.weight"] = rng.normal(0, width**-0.5, shape).astype(np.float32)
         tensors[f"{name}.bias"] = rng.normal(0, 0.1, shape[0])
     for name in norms:
-        tensors[f"{name}.LayerNorm.gamma"] = rng.normal(1, 0.1, WIDTH)
-        tensors[f"{name}.LayerNorm.beta"] = rng.normal(0, 0.1, WIDTH)
-    tensors = {name: value.astype(np.float32) for name, value in tensors.items()}
+        tensors[f"{name}.LayerNorm.gamma"] = rng.normal(1, 0.1, width)
+        tensors[f"{name}.LayerNorm.beta"] = rng.normal(0, 0.1, width)
+    tensors = {name: value.astype(np.float32, copy=False) for name, value in tensors.items()}
     edit(tensors)
     safetensors.numpy.save_file(tensors, folder / "model.safetensors", {"format": "pt"})
     sizes = {
         "model_type": "bert",
-        "vocab_size": len(VOCABULARY),
-        "hidden_size": WIDTH,
-        "num_hidden_layers": DEPTH,
-        "num_attention_heads": HEADS,
-        "intermediate_size": 2 * WIDTH,
-        "max_position_embeddings": 64,
+        "vocab_size": vocabulary,
+        "hidden_size": width,
+        "num_hidden_layers": depth,
+        "num_attention_heads": heads,
+        "intermediate_size": inner,
+        "max_position_embeddings": positions,
     }
     (folder / "config.json").write_text(json.dumps(sizes | options))
     write_tokenizer(folder)

@@ -1,0 +1,74 @@
+"""Compiling an experiment's largest steps for chips that are not here."""
+
+import logging
+import re
+from typing import NamedTuple
+
+import jax
+from ml_collections import ConfigDict
+
+from semix_jax import recipe, validation
+from semix_jax.data import tasks
+from semix_jax.experiment.setup import Setup
+from semix_jax.topology import Topology
+from semix_jax.training.footprint import Sketch
+from semix_jax.training.mesh import data_mesh
+from semix_jax.training.team import Team
+
+_log = logging.getLogger(__name__)
+_UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+
+
+class Need(NamedTuple):
+    stage: str
+    size: float  # Bytes a chip.
+    fits: bool
+
+
+class Report(NamedTuple):
+    topology: Topology
+    team: Team
+    seeds: int
+    needs: list[Need]
+
+    @property
+    def fits(self) -> bool:
+        return all(need.fits for need in self.needs)
+
+    def render(self) -> str:
+        rows, shards = self.team.mesh.devices.shape
+        lines = [
+            f"{self.topology.name}: {rows} row(s) of {shards} chip(s) train "
+            f"{min(self.team.size, self.seeds)} of {self.seeds} seed(s) at once.",
+            *(
+                f"{need.stage}: {need.size / 2**30:.2f} of {self.topology.memory / 2**30:.0f} "
+                "GiB a chip"
+                for need in self.needs
+            ),
+        ]
+        remedy = "Try --config.rematerialize, --config.mesh.shard_state or a smaller batch_size."
+        return "\n".join([*lines, "It fits." if self.fits else f"It does not fit. {remedy}"])
+
+
+def rehearse(config: ConfigDict, topology: Topology) -> Report:
+    """Places the seeds as a run on that slice would."""
+    validation.check(config)
+    recipe.split_method(config.method)
+    mesh = data_mesh(topology.devices())
+    setup = Setup.of(config, tasks.load(config), mesh)
+    team = setup.choose_team(topology.memory)
+    return Report(topology, team, len(config.seeds), list(map(_need, setup.sketches(team))))
+
+
+def _need(sketch: Sketch) -> Need:
+    _log.info("Compiling %s.", sketch.stage.name)
+    try:
+        memory = sketch.trace().lower().compile().memory_analysis()
+    except jax.errors.JaxRuntimeError as error:
+        if not (used := re.search(r"RESOURCE_EXHAUSTED.*?([\d.]+)([KMGT])", str(error), re.S)):
+            raise
+        return Need(sketch.stage.name, float(used[1]) * _UNITS[used[2]], fits=False)
+    assert memory is not None
+    held = memory.argument_size_in_bytes + memory.output_size_in_bytes - memory.alias_size_in_bytes
+    size = held + memory.temp_size_in_bytes + memory.generated_code_size_in_bytes
+    return Need(sketch.stage.name, size, fits=True)

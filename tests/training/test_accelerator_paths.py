@@ -1,0 +1,60 @@
+"""What only accelerators use by default, against the plain step, on CPU."""
+
+import dataclasses
+
+import chex
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+
+from semix_jax.data import tasks
+from semix_jax.encoders import pretrained
+from semix_jax.encoders.noise import SILENCE, Noise
+from semix_jax.experiment.setup import Setup
+from semix_jax.training.mesh import data_mesh
+from semix_jax.training.step import State
+from semix_jax.training.team import Team
+from tests.support import tiny
+
+
+def loss_and_gradients(folder, noise, **options):
+    loaded = pretrained.load(folder, 64)
+    model = tiny.model(loaded._replace(spec=dataclasses.replace(loaded.spec, **options)).backbone())
+    texts, slots = tiny.pack(tiny.corpus(loaded.tokenizer, pairs=True).tokens)
+    measure = jax.value_and_grad(lambda model: (model(texts, noise)[slots] ** 2).mean())
+    return jax.tree.leaves(jax.jit(measure)(model))
+
+
+@pytest.mark.parametrize(
+    ("options", "noise"),
+    [({"rematerialize": True}, Noise(np.uint32(1))), ({"attention_kernel": "xla"}, SILENCE)],
+)
+def test_an_option_changes_no_gradient(tiny_bert, options, noise):
+    found, plain = (loss_and_gradients(tiny_bert, noise, **each) for each in (options, {}))
+    chex.assert_trees_all_close(found, plain, atol=1e-4, rtol=1e-4)
+
+
+def sketch(encoder, team, **fields):
+    config = tiny.config(encoder, **fields)
+    return Setup.of(config, tasks.load(config), team.mesh).sketches(team)[-1]
+
+
+def test_rematerialising_keeps_fewer_activations(tiny_bert):
+    team = Team(tiny.one_device())
+    less, more = (sketch(tiny_bert, team, rematerialize=x).estimate_bytes() for x in (True, False))
+    assert less < more / 2
+
+
+def test_a_sharded_state_holds_a_quarter_of_each_matrix_on_a_device(tiny_bert):
+    state = State.create(tiny.model(tiny.backbone(tiny_bert)), Team(data_mesh(), 1, True))
+    matrices = [leaf for leaf in jax.tree.leaves(state) if leaf.ndim > 1]
+    assert len(matrices) == 3 * sum(x.ndim > 1 for x in jax.tree.leaves(nnx.state(state.module)))
+    assert all(4 * leaf.addressable_shards[0].data.size == leaf.size for leaf in matrices)
+
+
+def test_the_step_of_a_team_lowers_for_cuda(tiny_bert):
+    planned = sketch(tiny_bert, Team(data_mesh(rows=2), 4), precision="bfloat16")
+    text = planned.trace().lower(lowering_platforms=("cuda",)).as_text()
+    assert "stablehlo.dot_general" in text
+    assert "bf16" in text
