@@ -95,6 +95,7 @@ def main(out: str, name: str, seeds: str, fields: str, brief: str = "") -> None:
     training = sum(run["train_seconds"] for run in runs) + sizing_seconds
     figures = {
         "device": f"{mesh.size} x {jax.devices()[0].device_kind}",
+        "accuracy": float(np.mean([run["accuracy"] for run in runs])),
         "seconds": training - watch.matmul_seconds,
         "eval_seconds": sum(run["eval_seconds"] for run in runs),
         "step_seconds": watch.step_seconds,

@@ -228,7 +228,8 @@ def _matmul_dtype(config: ConfigDict, mesh: Mesh) -> str:
 def _attention_kernel(spec: Spec, mesh: Mesh) -> Kernel | None:
     """cuDNN's needs bfloat16 and an Ampere GPU or later. It is not used across devices."""
     device, head = mesh.devices.flat[0], spec.width // spec.heads
-    is_recent = "cuda" in device.client.platform_version and float(device.compute_capability) >= 8
+    is_cuda = device.platform == "gpu" and "cuda" in device.client.platform_version
+    is_recent = is_cuda and float(device.compute_capability) >= 8
     suits = spec.matmul_dtype == "bfloat16" and head % 8 == 0 and head <= 128
     return "cudnn" if is_recent and suits and mesh.size == 1 else None
 

@@ -68,13 +68,10 @@ class Topology(NamedTuple):
     def devices(self) -> "list[jax.Device]":
         from jax.experimental import topologies
 
+        name = f"{self.generation.compiler_name}:{'x'.join(map(str, self.grid))}"
+        options = {"chip_config_name": "megacore"} if self.generation.cores == 2 else {}
         try:
-            return topologies.get_topology_desc(
-                f"{self.generation.compiler_name}:{'x'.join(map(str, self.grid))}",
-                "tpu",
-                chips_per_host_bounds=(*(min(side, 2) for side in self.grid[:2]), 1),
-                chip_config_name="megacore" if self.generation.cores == 2 else "default",
-            ).devices
+            return topologies.get_topology_desc(name, "tpu", **options).devices
         except RuntimeError as error:
             raise UsageError(
                 f"There is no slice {self.name} ({first_line(error)}). Choose another --topology."

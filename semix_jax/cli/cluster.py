@@ -25,7 +25,7 @@ _DEVICES = flags.DEFINE_multi_integer(
     "local_device_ids", None, "A GPU of its host that this process takes. Repeat it for more."
 )
 _BY_HAND = "--coordinator_address=HOST:PORT, --num_processes and --process_id"
-_SECONDS_OF_SILENCE = 60  # After which a process is taken for dead.
+_SECONDS_OF_SILENCE = 30  # After which a process is taken for dead.
 
 
 @contextlib.contextmanager

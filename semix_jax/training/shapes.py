@@ -94,7 +94,8 @@ class Shapes:
         task = self._outlook.task
         lightest = task.total(count, -2) / self._shards
         heaviest = self._heaviest(task.total(max(self._counts), 4))
-        return Ladder(task, self._texts, self._fewest or min(lightest + self._worth, heaviest))
+        lengths = task._replace(slack=task.slack * self._growth)  # Longer texts leave wider gaps.
+        return Ladder(lengths, self._texts, self._fewest or min(lightest + self._worth, heaviest))
 
     def _count(self, rows: int, mixtures: int) -> int:
         return max(rows, math.ceil(mixtures / self._room))

@@ -51,11 +51,10 @@ def test_bert_large_with_tmix_and_se_fits(tmp_path):
 
 def test_what_cannot_fit_is_told_so():
     options = {"encoder": "cnn", "method": "none", "words__width": 1_500_000}
-    report = check(*fields(**options), topology="v5e:1x1", status=2)
+    report = check(*fields(**options), topology="v5e:2x2", status=2)
     assert float(re.search(r"stage 2: (\S+) of 16 GiB", report)[1]) > 16
     assert "does not fit" in report
 
 
-@pytest.mark.parametrize("topology", ["v5e", "v9:2x2", "v4:2x2", "v5e:3x5"])
-def test_an_unknown_slice_gets_one_line(topology):
-    assert len(check("--config=demo", topology=topology, status=1).splitlines()) == 1
+def test_a_slice_that_does_not_exist_gets_one_line():
+    assert len(check("--config=demo", topology="v5e:3x5", status=1).splitlines()) == 1

@@ -1,6 +1,7 @@
 """What only accelerators use by default, against the plain step, on CPU."""
 
 import dataclasses
+import re
 
 import chex
 import jax
@@ -8,10 +9,12 @@ import numpy as np
 import pytest
 from flax import nnx
 
+from semix_jax import recipe
 from semix_jax.data import tasks
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.noise import SILENCE, Noise
 from semix_jax.experiment.setup import Setup
+from semix_jax.mixers import MIXERS
 from semix_jax.training.mesh import data_mesh
 from semix_jax.training.step import State
 from semix_jax.training.team import Team
@@ -53,8 +56,12 @@ def test_a_sharded_state_holds_a_quarter_of_each_matrix_on_a_device(tiny_bert):
     assert all(4 * leaf.addressable_shards[0].data.size == leaf.size for leaf in matrices)
 
 
-def test_the_step_of_a_team_lowers_for_cuda(tiny_bert):
-    planned = sketch(tiny_bert, Team(data_mesh(rows=2), 4), precision="bfloat16")
-    text = planned.trace().lower(lowering_platforms=("cuda",)).as_text()
-    assert "stablehlo.dot_general" in text
-    assert "bf16" in text
+@pytest.mark.full
+@pytest.mark.parametrize("mixer", MIXERS)
+def test_the_step_of_a_team_lowers_for_tpu_and_cuda(mixer, tiny_bert, monkeypatch):
+    monkeypatch.setattr(recipe, "_parses", lambda *_: tiny.word_pair_parses())
+    team = Team(data_mesh(rows=2), 4, shards_state=True)
+    traced = sketch(tiny_bert, team, method=f"{mixer}+se", precision="bfloat16").trace()
+    for platform in ("tpu", "cuda"):
+        text = traced.lower(lowering_platforms=(platform,)).as_text()
+        assert re.search(r"stablehlo.dot_general.*bf16", text)
