@@ -39,6 +39,8 @@ def prepare() -> None:
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     logging.getLogger().setLevel(logging.WARNING)
+    for library in ("absl", "gcsfs"):  # They log a traceback of each fault that they also raise.
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     log = logging.getLogger("semix_jax")
     log.handlers, log.propagate = [_AboveProgressBars()], False
     log.setLevel(logging.INFO)

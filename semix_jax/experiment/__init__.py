@@ -36,6 +36,8 @@ def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> d
     setup = Setup.of(config, task, mesh)
     team = setup.choose_team(memory_of(mesh))
     with workdir.claim():
+        if done := [seed for seed in config.seeds if seed in workdir.finished]:
+            _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
         keeper = Keeper(config.checkpoint_seconds)
         if record := workdir.load_checkpoint():
             resized = placement.resized(team, record["team_size"])
@@ -51,9 +53,7 @@ def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> d
 
 def _teams(setup: Setup, workdir: Workdir, size: int) -> Iterator[list[int]]:
     """Seeds can share their steps if their folds are equally large."""
-    if done := [seed for seed in setup.folds if seed in workdir.finished]:
-        _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
-    waiting = [seed for seed in setup.folds if seed not in done]
+    waiting = [seed for seed in setup.folds if seed not in workdir.finished]
     for _, alike in itertools.groupby(waiting, lambda s: [len(f.train) for f in setup.folds[s]]):
         while seeds := list(itertools.islice(alike, size)):
             yield seeds

@@ -9,6 +9,7 @@ import filelock
 from etils import epath
 
 from semix_jax import atomic
+from semix_jax.errors import UsageError, first_line
 
 
 def is_remote(path: epath.PathLike) -> bool:
@@ -17,6 +18,20 @@ def is_remote(path: epath.PathLike) -> bool:
 
 def absolute(path: epath.Path) -> epath.Path:
     return path if is_remote(path) else epath.Path(Path(path).resolve())
+
+
+def check_bucket(path: epath.Path) -> None:
+    """Finds out before long work that a bucket could not keep its results."""
+    if not is_remote(path):
+        return
+    try:
+        (path / ".probe").write_text("")
+        (path / ".probe").unlink()
+    except Exception as error:  # HTTP and credential errors share no base class.
+        raise UsageError(
+            f"Cannot write to {path} ({first_line(error)}). Check the bucket's name, and log in "
+            "with `gcloud auth application-default login`."
+        ) from error
 
 
 def write_text(path: epath.Path, chunks: Iterable[str]) -> None:

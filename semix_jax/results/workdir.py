@@ -42,6 +42,7 @@ class Workdir:
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")
         self._seeds, self._saves_weights = config.seeds, config.save_weights
+        hosts.on_leader(lambda: storage.check_bucket(self.path))
         self._look()
 
     @contextlib.contextmanager
