@@ -6,6 +6,8 @@ FULL_VENV ?= $(VENV)-full
 # A third holds the TPU compiler, which JAX would otherwise try to start in every test.
 TPU_VENV ?= $(VENV)-tpu
 TORCH ?= torch==2.13.0
+# A benchmark goes on from the figures in its folder, so each commit has its own.
+FIGURES ?= runs/speed-$(shell git describe --always --dirty)
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
 .PHONY: demo test test-all test-tpu test-gpu lint benchmark benchmark-gpu full-environment
@@ -27,7 +29,7 @@ test-gpu:
 	SEMIX_TEST_PLATFORM=cuda $(PYTHON) -m pytest -m gpu tests/gpu
 
 benchmark-gpu:
-	$(PYTHON) -m benchmarks.speed runs/speed-gpu --offline --all-seeds $(FLAGS)
+	$(PYTHON) -m benchmarks.speed $(FIGURES) --offline --all-seeds $(FLAGS)
 
 lint: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/ruff check .
@@ -36,7 +38,7 @@ lint: $(FULL_VENV)/installed
 
 benchmark: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[benchmark]"
-	$(FULL_VENV)/bin/python -m benchmarks.speed runs/speed $(FLAGS)
+	$(FULL_VENV)/bin/python -m benchmarks.speed $(FIGURES) $(FLAGS)
 
 full-environment: $(FULL_VENV)/installed
 

@@ -83,7 +83,8 @@ class Track:
         """What a program says of itself replaces the figures of its whole process."""
         kept, said = (self.folder / f"{name}{suffix}" for suffix in (".figures", ".json"))
         if not kept.exists():
-            figures = measure(*command, JAX_COMPILATION_CACHE_DIR=self.folder / "compiled")
+            cache = self.folder / f"compiled-{name.partition('-')[0]}"  # Each job starts cold.
+            figures = measure(*command, JAX_COMPILATION_CACHE_DIR=cache)
             figures |= json.loads(said.read_bytes())["figures"] if said.exists() else {}
             kept.write_text(json.dumps(figures))
             print(f"{name}: {figures['seconds']:.4g} s", flush=True)

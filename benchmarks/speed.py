@@ -70,7 +70,8 @@ def _processor() -> str:
 
 
 def _track(arguments: argparse.Namespace) -> Track:
-    folder = arguments.folder.resolve()
+    kind = f"{'offline' if arguments.offline else 'real'}-{'all' if arguments.all_seeds else 'one'}"
+    folder = arguments.folder.resolve() / kind
     folder.mkdir(parents=True, exist_ok=True)
     if not arguments.offline:
         data = Path(os.environ["SEMIX_DATA_DIR"])

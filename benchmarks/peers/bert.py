@@ -42,7 +42,8 @@ class Peer:
         losses = map(self.plain_loss, batches([np.arange(len(self.labels))], size, rng))
         self._train(job["rates"][0], job["weight_decay"], losses)
         if draws:
-            sets, partners = self._pair(size)
+            with _autocast():
+                sets, partners = self._pair(size)
             updates = zip(batches(sets, size, rng), draws, strict=False)
             losses = (self.mixed_loss(rows, partners[rows], *draw) for rows, draw in updates)
         self._train(job["rates"][1], job["weight_decay"], losses)
@@ -114,7 +115,7 @@ class Peer:
         vectors = torch.cat(
             [bert(**self._pad(rows[at : at + size])).pooler_output for at in rows[::size]]
         )
-        probs = self.model.classifier(vectors).softmax(-1)
+        probs = self.model.classifier(vectors).float().softmax(-1)
         rivals = probs.scatter(1, self.labels[:, None], 0).amax(-1)
         difficulty = 1 - (probs[rows, self.labels] - rivals)
         easy = difficulty <= difficulty.median()
@@ -148,9 +149,18 @@ def _autocast() -> torch.autocast:
     return torch.autocast(DEVICE.type, torch.bfloat16, DEVICE.type == "cuda")
 
 
+def _warm_up() -> None:
+    """Imports the model's code, and loads a GPU's kernels, before the clock starts."""
+    config = transformers.BertConfig(num_hidden_layers=1, vocab_size=8)
+    model = transformers.BertForSequenceClassification(config).to(DEVICE)
+    with _autocast():
+        model(pad([[1] * 16] * 2)).logits.sum().backward()
+    torch.optim.AdamW(model.parameters(), fused=True).step()
+
+
 def main(out: str, job_file: str, variant: str = "") -> None:
     job, training, evaluating = json.loads(Path(job_file).read_bytes())["job"], 0.0, 0.0
-    transformers.BertForSequenceClassification  # noqa: B018 - imports it before the clock starts
+    _warm_up()
     for rows, draws in zip(job["samples"], job["draws"], strict=True):
         started = clock()
         peer = Peer(job["encoder"], rows, variant)

@@ -18,6 +18,7 @@ from semix_jax.results.workdir import Workdir
 from semix_jax.training import placement
 from semix_jax.training.keeper import Keeper
 from semix_jax.training.mesh import data_mesh, memory_of
+from semix_jax.training.team import Team
 
 _log = logging.getLogger(__name__)
 
@@ -39,9 +40,7 @@ def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> d
         if done := [seed for seed in config.seeds if seed in workdir.finished]:
             _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
         keeper = Keeper(config.checkpoint_seconds)
-        if record := workdir.load_checkpoint():
-            resized = placement.resized(team, record["team_size"])
-            Trial(setup, record["seeds"], resized, workdir, keeper).run(record)
+        _resume(setup, team, workdir, keeper)
         for seeds in _teams(setup, workdir, team.size):
             Trial(setup, seeds, team, workdir, keeper).run()
         workdir.remove_checkpoints()
@@ -49,6 +48,12 @@ def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> d
         results = records.summary(config, task, setup.truth, runs, mesh)
         workdir.write_results(results)
     return results
+
+
+def _resume(setup: Setup, team: Team, workdir: Workdir, keeper: Keeper) -> None:
+    if record := workdir.load_checkpoint():
+        team = placement.resized(team, record["team_size"])
+        Trial(setup, record["seeds"], team, workdir, keeper).run(record)
 
 
 def _teams(setup: Setup, workdir: Workdir, size: int) -> Iterator[list[int]]:

@@ -105,7 +105,8 @@ class Trial:
 
     def _evaluate(self, index: int, pupil: Pupil, fold: int, model: Model) -> None:
         setup, seed, rows = self._setup, pupil.seed, pupil.monitor.evaluation
-        logits = infer(model, rows.tokens, self._team.mesh, f"seed {seed} evaluation").logits
+        title, lane = f"seed {seed} evaluation", setup.outlook.task.lane
+        logits = infer(model, rows.tokens, self._team.mesh, title, lane).logits
         self._tally["probabilities"][index, setup.folds[seed][fold].scored] = jax.nn.softmax(logits)
         self._charge("eval_seconds")
         if curve := pupil.monitor.curve():

@@ -21,6 +21,7 @@ class TMix(Mixer):
 
     A mixture starts from states that the originals' pass has already computed. The layer
     is a traced value, so one executable serves them all and skips the layers below it.
+    Seeds that share a step draw different layers, so there only those below the lowest are skipped.
     """
 
     needs_words = False

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import fsspec.config
 from etils import epath
 
-from semix_jax import atomic
+from semix_jax import atomic, hosts
 from semix_jax.errors import UsageError, first_line
 
 
@@ -20,10 +21,15 @@ def absolute(path: epath.Path) -> epath.Path:
     return path if is_remote(path) else epath.Path(Path(path).resolve())
 
 
-def check_bucket(path: epath.Path) -> None:
+def connect(path: epath.Path) -> None:
     """Finds out before long work that a bucket could not keep its results."""
-    if not is_remote(path):
-        return
+    if is_remote(path):
+        # Other hosts and TensorStore write there too, so a kept listing would soon be wrong.
+        fsspec.config.conf.setdefault("gcs", {})["use_listings_cache"] = False
+        hosts.on_leader(lambda: _probe(path))
+
+
+def _probe(path: epath.Path) -> None:
     try:
         (path / ".probe").write_text("")
         (path / ".probe").unlink()
@@ -32,6 +38,11 @@ def check_bucket(path: epath.Path) -> None:
             f"Cannot write to {path} ({first_line(error)}). Check the bucket's name, and log in "
             "with `gcloud auth application-default login`."
         ) from error
+
+
+def children(folder: epath.Path, prefix: str) -> list[epath.Path]:
+    """`glob` would read the folder's own name as a pattern too."""
+    return [x for x in folder.iterdir() if x.name.startswith(prefix)] if folder.is_dir() else []
 
 
 def write_text(path: epath.Path, chunks: Iterable[str]) -> None:

@@ -42,7 +42,7 @@ class Workdir:
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")
         self._seeds, self._saves_weights = config.seeds, config.save_weights
-        hosts.on_leader(lambda: storage.check_bucket(self.path))
+        storage.connect(self.path)
         self._look()
 
     @contextlib.contextmanager
@@ -59,7 +59,7 @@ class Workdir:
 
         def clear() -> None:
             folder = self.path / f"seed_{seed}"
-            for place in [folder, *folder.glob("fold_*")] if folder.exists() else []:
+            for place in [folder, *storage.children(folder, "fold_")]:
                 for name in _FOLD_FILES:
                     storage.remove(place / name)
 
@@ -90,9 +90,15 @@ class Workdir:
 
     def load_checkpoint(self) -> dict[str, Any] | None:
         """Returns the record of the seeds that were in training, if any of them is unfinished."""
-        if self._shared is None or not hosts.on_leader((self.path / "checkpoints").exists):
+        if not hosts.on_leader((self.path / "checkpoints").exists):
             return None
-        record = checkpoints.latest(self._shared / "checkpoints")
+        if self._shared is None:
+            raise self._refusal("checkpoints that not every host can see")
+        record = checkpoints.latest(folder := self._shared / "checkpoints")
+        if record is None and checkpoints.steps(folder):
+            aside = hosts.on_leader(lambda: f"unreadable_{uuid.uuid4().hex[:8]}")
+            hosts.on_leader(lambda: str(folder.rename(folder.parent / aside)))
+            _log.warning("Its seeds start again. The checkpoints are kept in %s.", aside)
         if record is None or all(seed in self.finished for seed in record["seeds"]):
             return None
         self._check_version(record)
@@ -138,7 +144,8 @@ class Workdir:
     def _read_results(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         summary = self.path / "results.json"
         try:
-            stored = [self._read(path) for path in self.path.glob("seed_*/run.json")]
+            marks = [folder / "run.json" for folder in storage.children(self.path, "seed_")]
+            stored = [self._read(path) for path in marks if path.exists()]
             for each in stored:
                 self._check_settings(each)
             runs = [each["run"] for each in stored]

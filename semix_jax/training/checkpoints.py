@@ -14,6 +14,7 @@ import numpy as np
 from etils import epath
 from flax import nnx
 
+from semix_jax import hosts
 from semix_jax.errors import UsageError, first_line
 
 _log = logging.getLogger(__name__)
@@ -47,18 +48,27 @@ def save(record: dict[str, Any], folder: epath.Path) -> None:
         max_to_keep=_KEPT, enable_async_checkpointing=False, cleanup_tmp_directories=True
     )
     with _writing(folder), ocp.CheckpointManager(folder, options=options) as manager:
-        manager.save((manager.latest_step() or 0) + 1, args=items, force=True)
+        manager.save(max(steps(folder), default=0) + 1, args=items, force=True)
+
+
+def steps(folder: epath.Path) -> list[int]:
+    """Numbers the checkpoints whose writing ended, newest first."""
+    import orbax.checkpoint as ocp
+
+    return hosts.on_leader(lambda: sorted(ocp.utils.checkpoint_steps(folder), reverse=True))
 
 
 def latest(folder: epath.Path) -> dict[str, Any] | None:
     """Returns the newest record that is whole, with NumPy's arrays, which suit any devices."""
-    import orbax.checkpoint as ocp
-
-    for step in sorted(ocp.utils.checkpoint_steps(folder), reverse=True):
+    for step in steps(folder):
+        record, fault = None, "on another host"
         try:
-            return _read(folder / str(step))
+            record = _read(folder / str(step))
         except Exception as error:  # Orbax and TensorStore raise many kinds.
-            _log.warning("Passing over the damaged %s/%d (%s).", folder, step, first_line(error))
+            fault = first_line(error)
+        if not hosts.anywhere(record is None)[0]:
+            return record
+        _log.warning("Warning: %s/%d is damaged or cannot be read (%s).", folder, step, fault)
     return None
 
 

@@ -81,6 +81,8 @@ class Course:
             describe = functools.partial(self._record, number, feeds, pause)
             yield Progress(stage, schedule, pause, describe)
         self._models = state.module.model
+        for moments in jax.tree.leaves(state.optimizer):  # The caller may hold the last pause.
+            moments.delete()
 
     def _feed(self, stage: Stage, index: int, corpus: Corpus) -> Feed:
         seed, lane = self.pupils[index].seed, self.outlook.task.lane

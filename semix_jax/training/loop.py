@@ -14,7 +14,7 @@ from semix_jax.training.executables import Executables
 from semix_jax.training.mesh import on_cpu
 from semix_jax.training.step import Metrics, Rates, State
 
-_UPDATES_UNREAD = 100  # Reading a loss makes the host wait, and an accelerator then waits too.
+_UPDATES_UNREAD = 25  # Reading a loss makes the host wait, and an accelerator then waits too.
 
 
 @dataclasses.dataclass(frozen=True)

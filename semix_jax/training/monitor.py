@@ -30,7 +30,7 @@ class Monitor:
     dev: Corpus | None
     evaluation: Corpus
     mesh: Mesh
-    lane: int | None = None  # With it, every seed's dev rows take one shape.
+    lane: int | None = None  # With it, all rows take one shape.
     history: History = dataclasses.field(
         default_factory=lambda: History(losses=[], points=[], best_weights=[])
     )
@@ -42,10 +42,10 @@ class Monitor:
         return bool(self.every) and (update % self.every == 0 or update == last)
 
     def measure(self, update: int, model: Model) -> None:
-        point = {"update": update, **self._scores("eval", model, self.evaluation, None)}
+        point = {"update": update, **self._scores("eval", model, self.evaluation)}
         self.history["points"].append(point)
         if self.dev is not None:
-            point |= self._scores("dev", model, self.dev, self.lane)
+            point |= self._scores("dev", model, self.dev)
             if point is self._chosen():
                 self.history["best_weights"] = list(map(np.array, jax.tree.leaves(model)))
 
@@ -70,8 +70,8 @@ class Monitor:
     def _chosen(self) -> dict[str, Any]:
         return max(reversed(self.history["points"]), key=lambda at: at.get("dev_accuracy", 0))
 
-    def _scores(self, name: str, model: Model, rows: Corpus, lane: int | None) -> dict[str, float]:
-        logits = infer(model, rows.tokens, self.mesh, lane=lane).logits
+    def _scores(self, name: str, model: Model, rows: Corpus) -> dict[str, float]:
+        logits = infer(model, rows.tokens, self.mesh, lane=self.lane).logits
         logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(rows)), rows.labels]
         return {
             f"{name}_loss": float(-logs.mean()),

@@ -7,7 +7,7 @@ import jax
 from ml_collections import ConfigDict
 
 from semix_jax.errors import UsageError
-from semix_jax.training.mesh import data_mesh
+from semix_jax.training.mesh import SEED, data_mesh
 from semix_jax.training.team import Team
 
 # Updating the weights and adding up their gradients take about as long as this many tokens do.
@@ -64,5 +64,5 @@ def choose_team(
 
 def resized(team: Team, size: int) -> Team:
     """Fits a checkpoint's team to the devices of another."""
-    rows = math.gcd(len(team.mesh.devices), size)
+    rows = math.gcd(team.mesh.shape[SEED], size)
     return Team(data_mesh(list(team.mesh.devices.flat), rows), size, team.shards_state)

@@ -15,8 +15,8 @@ from semix_jax.training.ladder import Ladder
 
 Shape = tuple[Capacity, Capacity]  # Of the originals and of the mixtures.
 
-# A token costs six operations a weight. This many take a CPU as long as a small compilation.
-_OPERATIONS_A_COMPILE = 1e12
+# A token costs six operations a weight. A seed may spend this many on filler to save a compilation.
+_OPERATIONS_A_COMPILE = 2e11
 _REACH = 2.5  # Deviations of a batch's tokens for which a shape is made ready.
 
 
@@ -90,12 +90,12 @@ class Shapes:
         return list(map(self._both, sorted(rungs, reverse=True)))
 
     def _ladder(self, count: int) -> Ladder:
-        """Starts above the lightest batches, by the filler that one more shape would cost."""
+        """Starts above the light batches, by the filler that one more shape would cost."""
         task = self._outlook.task
-        lightest = task.total(count, -2) / self._shards
+        light = task.total(count, -1.6) / self._shards
         heaviest = self._heaviest(task.total(max(self._counts), 4))
         lengths = task._replace(slack=task.slack * self._growth)  # Longer texts leave wider gaps.
-        return Ladder(lengths, self._texts, self._fewest or min(lightest + self._worth, heaviest))
+        return Ladder(lengths, self._texts, self._fewest or min(light + self._worth, heaviest))
 
     def _count(self, rows: int, mixtures: int) -> int:
         return max(rows, math.ceil(mixtures / self._room))

@@ -55,6 +55,16 @@ def _init_optimizer(params: nnx.State, team: Team) -> optax.OptState:
     return team.at_rest(team.each(_adamw(Rates(0.0, 0.0)).init)(params))
 
 
+# The inner jit traces it once for every shape of batch.
+@functools.partial(jax.jit, static_argnames="team")
+def _update(state: State, gradients: nnx.State, rates: Rates, team: Team) -> State:
+    updates, optimizer = team.each(_adamw(rates).update)(
+        team.at_rest(gradients), state.optimizer, state.params
+    )
+    params = optax.apply_updates(state.params, updates)
+    return team.at_rest(state.replace(params=params, optimizer=optimizer))
+
+
 @functools.partial(jax.jit, static_argnames=("loss", "team"), donate_argnames="state")
 def train_step(
     state: State, inputs: Any, rates: Rates, *, loss: Loss, team: Team
@@ -64,8 +74,5 @@ def train_step(
 
     weights = team.in_use((state.params, state.frozen))
     gradients, metrics = team.each(jax.grad(loss_of, has_aux=True))(*weights, inputs)
-    updates, optimizer = team.each(_adamw(rates).update)(
-        team.at_rest(gradients), state.optimizer, state.params
-    )
-    state = state.replace(params=optax.apply_updates(state.params, updates), optimizer=optimizer)
-    return team.at_rest(state), jax.lax.with_sharding_constraint(metrics, replicated(team.mesh))
+    state = _update(state, gradients, rates, team)
+    return state, jax.lax.with_sharding_constraint(metrics, replicated(team.mesh))

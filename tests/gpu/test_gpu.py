@@ -56,7 +56,7 @@ def test_a_team_on_every_device_gives_each_seed_its_own_result(bert, tmp_path):
     np.testing.assert_allclose(together, apart, atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["tmix", "embedmix"])
+@pytest.mark.parametrize("method", ["tmix", "ssmix"])  # SSMix differentiates the fused kernel.
 def test_the_defaults_stay_near_float32_with_and_without_rematerialising(bert, tmp_path, method):
     fields = {"method": method, "smoother": "instance", "seeds": (0, 1)}
     exact = run(tmp_path / "exact", bert, precision="float32", **fields)

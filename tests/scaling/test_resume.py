@@ -92,6 +92,19 @@ def test_a_cut_off_checkpoint_gives_way_to_the_one_before(stopped, unbroken, cap
     assert_same(stopped, unbroken)
 
 
+def test_checkpoints_that_cannot_be_read_are_set_aside(stopped, unbroken):
+    for path in stopped.glob("checkpoints/*/outline/metadata"):
+        path.write_text("")
+    run(stopped)
+    assert len(list(stopped.glob("unreadable_*/*/arrays"))) == 2
+    assert_same(stopped, unbroken)
+
+
+def test_brackets_in_a_workdirs_name_are_no_pattern(unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "rate[1e-5]")
+    assert run(folder) == json.loads((unbroken / "results.json").read_bytes())
+
+
 def test_a_save_that_fails_keeps_the_earlier_ones(stopped):
     resource, folder = pytest.importorskip("resource"), epath.Path(stopped / "checkpoints")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -4,6 +4,8 @@ import pytest
 from semix_jax.config import get_config
 from semix_jax.errors import UsageError
 from semix_jax.training import placement
+from semix_jax.training.mesh import data_mesh
+from semix_jax.training.team import Team
 
 
 def choose(devices=4, seeds=5, tokens=700, memory=100, seed_size=lambda team: 20, **options):
@@ -32,6 +34,12 @@ def choose(devices=4, seeds=5, tokens=700, memory=100, seed_size=lambda team: 20
 )
 def test_the_mesh_follows_the_sizes(case, expected):
     assert choose(**case) == expected
+
+
+@pytest.mark.parametrize(("size", "rows"), [(4, 2), (3, 1)])
+def test_a_checkpoints_team_keeps_the_rows_that_it_can(size, rows):
+    team = placement.resized(Team(data_mesh(rows=2), 2), size)
+    assert (team.size, len(team.mesh.devices)) == (size, rows)
 
 
 def test_rows_must_divide_the_devices():

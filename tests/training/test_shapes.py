@@ -43,7 +43,7 @@ OUTLOOK = Outlook(lengths(corpus(9, 256)), list(map(lengths, SAMPLES)))
 )
 def test_the_first_seed_foresees_the_shapes_of_all(case):
     foreseen, _ = stage(SAMPLES[0], OUTLOOK, **case)
-    assert len(foreseen) <= 5
+    assert len(foreseen) <= 6
     for sample in SAMPLES:
         for plan, shape in stage(sample, OUTLOOK, **case)[1]:
             assert shape in foreseen

@@ -72,8 +72,8 @@ def test_new_rates_and_stages_compile_nothing(compiled):
 def test_an_accelerator_is_not_waited_for_within_a_short_stage(monkeypatch):
     monkeypatch.setattr(loop, "on_cpu", lambda mesh: False)
     with mock.patch.object(jax, "device_get", wraps=jax.device_get) as read:
-        pauses = train_toy(toy_loss, np.ones(130), Schedule(130, 0.1, 0.0, 0.0, True))
-    assert [(each.updates, len(each.metrics[0])) for each in pauses] == [(100, 100), (130, 30)]
+        pauses = train_toy(toy_loss, np.ones(30), Schedule(30, 0.1, 0.0, 0.0, True))
+    assert [(each.updates, len(each.metrics[0])) for each in pauses] == [(25, 25), (30, 5)]
     assert read.call_count == 2
 
 
