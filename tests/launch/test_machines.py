@@ -54,7 +54,7 @@ def test_a_dry_run_can_be_pasted_into_a_shell(world):
     prepare(world)
     printed = world.run("run", "box", "--dry-run", "--workdir=gs://bucket/run", "--", *AWKWARD)
     world.finish(world.spawn(["bash", "-ec", printed]))
-    assert world.starts(1)[0]["argv"][2:] == AWKWARD
+    assert world.starts(1)[0]["argv"][1:] == AWKWARD
 
 
 def test_gclouds_retries_start_one_copy_even_of_a_run_that_ends_at_once(world):

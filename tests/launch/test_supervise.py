@@ -48,7 +48,7 @@ def test_a_preempted_run_comes_back_with_the_same_code(world, options, hosts, re
     output = world.finish(supervisor)
     assert "ending with 0" in output
     assert "until you delete" not in output
-    seen = [(start["argv"][2:], start["config"]) for start in world.starts()]
+    seen = [(start["argv"][1:], start["config"]) for start in world.starts()]
     assert seen == [(AWKWARD, "first")] * 2 * hosts
     assert world.resources() == []
 
