@@ -1,6 +1,7 @@
-"""Accuracy of the presets on fixed few-shot splits.
+"""Accuracy and calibration of the presets on fixed few-shot splits.
 
     python -m benchmarks.fewshot FOLDER [--lines FILE] [--only VARIANT ...] [--tasks TASK ...]
+                                        [--splits N]
 
 `FOLDER/TASK/` holds `train_0.jsonl` to `train_4.jsonl` and `eval.jsonl`. Each fit adds a line to
 FILE, and is skipped when the command runs again.
@@ -14,11 +15,11 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.special
 
+from benchmarks import trust
 from semix_jax import atomic
 from semix_jax.classifier import fitting
-from semix_jax.classifier.ensemble import Ensemble, Settings
+from semix_jax.classifier.ensemble import Ensemble, Reading, Settings
 from semix_jax.classifier.presets import PRESETS, Preset, View
 from semix_jax.cli import process
 from semix_jax.data import tables
@@ -45,14 +46,14 @@ VARIANTS = {
 
 
 class Scorer:
-    """Gives `Ensemble.probabilities`, but runs frozen layers once for all fits of a task."""
+    """Gives `Ensemble.read`, but runs frozen layers once for all fits of a task."""
 
     def __init__(self, texts: list[Text]):
         self._texts = texts
         self._kept: dict[Any, Any] = {}
 
-    def __call__(self, ensemble: Ensemble) -> np.ndarray:
-        preset, mesh, logits = PRESETS[ensemble.settings.preset], data_mesh(), 0
+    def __call__(self, ensemble: Ensemble) -> Reading:
+        preset, mesh, outputs = PRESETS[ensemble.settings.preset], data_mesh(), []
         views = preset.pairs if ensemble.reads_pairs else preset.singles
         for view, (_, origin, model) in zip(views, ensemble.members, strict=True):
             start = max(model.encoder.depth - view.layers, 0)
@@ -62,8 +63,8 @@ class Scorer:
             states, tokens = self._kept[key]
             top = UpperLayers(model.encoder, start, states)
             head = model.head.kernel[...], model.head.bias[...]
-            logits += infer(Model.with_head(top, *head), tokens, mesh).logits.astype(float)
-        return scipy.special.softmax(logits, axis=1)
+            outputs.append(infer(Model.with_head(top, *head), tokens, mesh))
+        return Reading.of(outputs)
 
 
 def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], path: Path) -> None:
@@ -75,9 +76,11 @@ def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], pat
         ensemble = fitting.fit(training, VARIANTS[variant][0])
         seconds = round(time.perf_counter() - started, 1)
         truth = Examples.of(rows, ensemble.classes, str(folder)).labels
-        report = evaluation.report(truth, scorer(ensemble), ensemble.classes)
+        reading = scorer(ensemble)
+        report = evaluation.report(truth, reading.probabilities, ensemble.classes)
+        scores = {name: report[name] for name in SCORES} | trust.figures(ensemble, reading, truth)
         line = {"variant": variant, "task": folder.name, "split": split, "fit_seconds": seconds}
-        lines.append(line | {name: round(report[name], 4) for name in SCORES})
+        lines.append(line | {name: round(score, 4) for name, score in scores.items()})
         atomic.write_text(path, atomic.json_lines(lines))
         print(json.dumps(lines[-1]), flush=True)
     jax.clear_caches()  # Another task has other shapes.
@@ -104,6 +107,7 @@ def main() -> None:
     parser.add_argument("--lines", type=Path, default=Path("runs/fewshot.jsonl"))
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     parser.add_argument("--tasks", nargs="+", choices=SINGLES + PAIRS, default=SINGLES + PAIRS)
+    parser.add_argument("--splits", type=int, default=5, help="use at most so many")
     arguments = parser.parse_args()
     process.prepare()
     PRESETS["frozen"] = Preset((View(PRESETS["fast"].singles[0].model),))
@@ -115,7 +119,7 @@ def main() -> None:
         wanted = [
             (variant, split)
             for variant, (_, tasks, splits) in VARIANTS.items()
-            for split in range(splits)
+            for split in range(min(splits, arguments.splits))
             if variant in arguments.only and task in tasks and (variant, task, split) not in done
         ]
         run_task(arguments.folder / task, wanted, lines, path)
@@ -124,6 +128,8 @@ def main() -> None:
     ablation = {name: (name, 2) for name in ("frozen", "plain", "tmix")} | {"tmix+se": ("fast", 2)}
     for columns, tasks in ((presets, SINGLES + PAIRS), (presets, SINGLES), (ablation, SINGLES)):
         print(table(lines, columns, tasks))
+    for preset in presets:
+        print(preset, trust.table([line for line in lines if line["variant"] == preset]), sep="\n")
 
 
 if __name__ == "__main__":

@@ -49,6 +49,13 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"Cannot write inside {parent}. Choose another place.")
 
 
+def check_free(path: Path, overwrite: bool) -> None:
+    """Allows a new file, and on request one that exists."""
+    if path.is_dir() or (path.exists() and not overwrite):
+        raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+    check_writable(path)
+
+
 def write_text(path: Path, chunks: Iterable[str]) -> None:
     with file(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as stream:
         stream.writelines(chunks)

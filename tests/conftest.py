@@ -55,6 +55,6 @@ def one_device():
     from tests.support import tiny
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("fitting", "ensemble"):
+        for module in ("job", "ensemble"):
             patch.setattr(f"semix_jax.classifier.{module}.data_mesh", tiny.one_device)
         yield

@@ -18,7 +18,9 @@ def test_kept_states_give_the_classifiers_probabilities(tiny_bert, monkeypatch):
     for classes in (2, 3):
         rows = [Row(number, text, number % classes) for number, text in enumerate(texts[:6])]
         ensemble = fitting.fit(rows, Settings("both"))
-        np.testing.assert_allclose(scorer(ensemble), ensemble.probabilities(texts), atol=1e-5)
+        fast, plain = scorer(ensemble), ensemble.read(texts)
+        np.testing.assert_allclose(fast.probabilities, plain.probabilities, atol=1e-5)
+        np.testing.assert_allclose(fast.vectors, plain.vectors, atol=1e-4)
 
 
 def test_the_table_averages_whole_sets_of_splits():

@@ -4,13 +4,14 @@ import json
 import re
 from typing import Any
 
+from semix_jax.classifier import estimate
 from semix_jax.classifier.ensemble import Ensemble
 
 _CARD = """\
 # A text classifier
 
 Fitted by semix_jax with the `{preset}` preset. It reads {reads}.
-
+{estimate}{texts}
 Classes, in the order of the probabilities:
 
 {classes}
@@ -29,6 +30,10 @@ Each `encoder_N` is a standard checkpoint, so PyTorch gives the same probabiliti
 
 ```python
 {snippet}```
+"""
+
+_TEXTS = """
+`texts.json` holds the training texts, for `--explain`. The model works without that file.
 """
 
 _SNIPPET = '''\
@@ -72,6 +77,8 @@ def render(ensemble: Ensemble) -> str:
     return _CARD.format(
         preset=ensemble.settings.preset,
         reads="pairs of texts" if ensemble.reads_pairs else "single texts",
+        estimate=f"\n{estimate.headline(found)}\n" if (found := ensemble.estimate()) else "",
+        texts=_TEXTS if ensemble.memory and ensemble.memory.texts is not None else "",
         classes="\n".join(map(_item, ensemble.classes)),
         base_models="\n".join(_item(member.base_model) for member in ensemble.members),
         snippet=_SNIPPET,

@@ -7,7 +7,8 @@ from semix_jax import atomic
 from semix_jax.errors import UsageError
 
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
-_REPLACEABLE = (MANIFEST, HEADS, CARD, ".DS_Store")
+MEMORY, TEXTS = "memory.safetensors", "texts.json"
+_REPLACEABLE = (MANIFEST, HEADS, CARD, MEMORY, TEXTS, ".DS_Store")
 
 
 def check_destination(path: Path, overwrite: bool) -> None:

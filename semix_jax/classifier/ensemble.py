@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.special
 
+from semix_jax.classifier.estimate import estimate
+from semix_jax.classifier.memory import Memory
 from semix_jax.data import tokens
 from semix_jax.data.examples import Label, Text
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.export import Origin
 from semix_jax.errors import UsageError
+from semix_jax.pairing.base import Outputs
 from semix_jax.training.inference import Reader
 from semix_jax.training.mesh import data_mesh
 
@@ -24,6 +27,16 @@ class Member(NamedTuple):
     base_model: str
     origin: Origin
     model: Model
+
+
+class Reading(NamedTuple):
+    probabilities: np.ndarray  # [texts, classes]
+    vectors: list[np.ndarray]  # For each member, [texts, width].
+
+    @classmethod
+    def of(cls, outputs: Sequence[Outputs]) -> "Reading":
+        logits = np.sum([each.logits for each in outputs], axis=0, dtype=float)
+        return cls(scipy.special.softmax(logits, axis=1), [each.vectors for each in outputs])
 
 
 class Settings(NamedTuple):
@@ -41,16 +54,32 @@ class Ensemble:
     classes: tuple[Label, ...]
     reads_pairs: bool
     members: tuple[Member, ...]
+    memory: Memory | None  # A folder of format 1 has none.
 
-    def probabilities(self, texts: Sequence[Text], title: str | None = None) -> np.ndarray:
-        """Returns [texts, classes] probabilities. A title shows progress bars."""
+    def read(self, texts: Sequence[Text], title: str | None = None) -> Reading:
+        """A title shows progress bars."""
         for size in {len(text) for text in texts}:
             self.check_size(size)
-        logits = np.zeros((len(texts), len(self.classes)))
-        for member, reader in zip(self.members, self._readers, strict=True):
-            encoded = tokens.tokenize(member.origin.tokenizer, texts)
-            logits += reader(encoded, title).logits
-        return scipy.special.softmax(logits, axis=1)
+        return Reading.of(
+            [
+                reader(tokens.tokenize(member.origin.tokenizer, texts), title)
+                for member, reader in zip(self.members, self._readers, strict=True)
+            ]
+        )
+
+    def recall(self) -> Memory:
+        if self.memory is None:
+            raise UsageError(
+                "This model is from a release that kept nothing of the training rows. Fit it again."
+            )
+        return self.memory
+
+    def estimate(self) -> dict[str, Any] | None:
+        memory = self.memory
+        return None if memory is None else estimate(memory.held_out, memory.labels, self.classes)
+
+    def without_texts(self) -> "Ensemble":
+        return dataclasses.replace(self, memory=self.memory and self.memory._replace(texts=None))
 
     @functools.cached_property
     def _readers(self) -> list[Reader]:

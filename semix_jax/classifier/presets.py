@@ -49,3 +49,5 @@ PRESETS = {
     "paper": Preset(),
 }
 DEFAULT_PRESET = "accurate"
+ABSTAIN_RATE = 0.1
+SUGGESTIONS = 20

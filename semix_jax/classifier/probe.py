@@ -27,6 +27,9 @@ class Probe:
         left_out = discriminant(vectors, labels)[1]
         return cls(vectors, labels, names, left_out / size(left_out, labels))
 
+    def take(self, rows: np.ndarray) -> Self:
+        return self.of(self.vectors[rows], self.labels[rows], self.names)
+
     def held_out(self) -> np.ndarray:
         """Returns the training rows' scores as `head` would give them to new rows."""
         return self._trust * self.left_out + self._name_head(self.vectors)(self.vectors)

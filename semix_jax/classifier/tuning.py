@@ -2,19 +2,20 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from flax import nnx
 from jax.sharding import Mesh
 
 from semix_jax.classifier import names
-from semix_jax.classifier.discriminant import Frame, Linear
+from semix_jax.classifier.discriminant import Frame
+from semix_jax.classifier.folds import Fitted, Fold
 from semix_jax.classifier.probe import Probe, unit
 from semix_jax.data.lengths import Lengths
 from semix_jax.data.tasks import Task
 from semix_jax.data.tokens import Corpus, tokenize
 from semix_jax.encoders.base import Encoder, Model
+from semix_jax.encoders.export import Origin
 from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.encoders.upper import UpperLayers
@@ -22,15 +23,10 @@ from semix_jax.pairing.base import Evidence, Outputs
 from semix_jax.recipe import Recipe
 from semix_jax.training.frozen import keep_states
 from semix_jax.training.inference import infer
-from semix_jax.training.loop import finish
+from semix_jax.training.loop import Schedule, finish
 from semix_jax.training.shapes import Outlook
+from semix_jax.training.stages import Feed, Stage
 from semix_jax.training.team import Team
-
-
-class Fitted(NamedTuple):
-    encoder: Encoder
-    head: Linear
-    held_out: np.ndarray  # The training rows' scores, from before the encoder saw them.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,14 +34,21 @@ class Tuner:
     name: str
     pretrained: Pretrained
     task: Task
+    folds: Sequence[Fold]
     seed: int
     mesh: Mesh
 
+    def left_out(self) -> np.ndarray:
+        """Scores each row with the frozen encoder, and a head fitted to all the other rows."""
+        return self._frozen_probe(self._encoder()).held_out()
+
     def frozen(self) -> Fitted:
         whole = self._encoder()
-        tokens = tokenize(self.pretrained.tokenizer, self.task.train.texts) + self._name_tokens()
-        probe = self._probe(whole, self._read(whole, tokens, f"reading with {self.name}"))
-        return Fitted(whole, probe.head(probe.vectors), probe.held_out())
+        probe = self._frozen_probe(whole)
+        vectors, origin = probe.vectors, Origin.of(self.pretrained)
+        heads = (probe.take(seen).head(vectors[seen]) for seen, _ in self.folds)
+        by_fold = [Outputs(head(vectors), vectors) for head in heads]
+        return Fitted(self.name, origin, whole, probe.head(vectors), vectors, by_fold)
 
     def tuned(self, recipe: Recipe) -> Fitted:
         """Runs the recipe's second stage, on as many top layers as its backbone has."""
@@ -56,26 +59,45 @@ class Tuner:
         tokens = [*corpus.tokens, *self._name_tokens()]
 
         whole = self._encoder()
-        top: Encoder = whole
+        start, states = whole.depth - recipe.backbone.depth, None
         if not stage.objective.mixer.needs_words:
-            start, title = whole.depth - recipe.backbone.depth, f"reading with {self.name}"
+            title = f"reading with {self.name}"
             states, tokens = keep_states(whole, tokens, start, self.mesh, title)
-            top = UpperLayers(whole, start, states)
-        corpus = dataclasses.replace(corpus, tokens=tokens[: len(corpus)])
-        probe = self._probe(whole, self._read(top, tokens[: len(train)] + tokens[len(corpus) :]))
 
-        centred = probe.vectors - Frame.of(probe.vectors, train.labels).centre
+        def untrained() -> Transformer:
+            return self._encoder() if states is None else UpperLayers(whole, start, states)
+
+        # The names are read each time, so that the batches are those that are compiled already.
+        to_read = tokens[: len(train)] + tokens[len(corpus) :]
+        corpus = dataclasses.replace(corpus, tokens=tokens[: len(corpus)])
+        probe = self._probe(whole, self._read(untrained(), to_read))
+
+        # The folds come first, and all the rows last.
+        samples = [*(fold.seen for fold in self.folds), np.arange(len(train))]
+        stages = [*[_hurried(stage)] * len(self.folds), stage]
+        probes = list(map(probe.take, samples))
+        feeds = list(map(self._feed, stages, map(corpus.of_sources, samples), probes))
+        team, outlook = Team(self.mesh), Outlook(Lengths.of(corpus.texts, tokenizer))
+        outputs = []
+        for run, (rows, own) in enumerate(zip(samples, probes, strict=True)):
+            title = f"tuning {self.name}, {run + 1} of {len(samples)}"
+            model = Model.with_head(untrained(), *own.start_head())
+            state = stages[run].start(model, len(corpus), team)
+            pauses = stages[run].run(state, [feeds[run]], outlook, team, title, shaped_like=feeds)
+            top = finish(state, pauses).model.encoder
+            if isinstance(top, UpperLayers):
+                states = top.states[...]  # The step took over the table, which may be large.
+            vectors = self._read(top, to_read)[: len(train)]
+            head = own.head(vectors[rows])
+            outputs.append(Outputs(head(vectors), vectors))
+        encoder = top.put_back(whole) if isinstance(top, UpperLayers) else top
+        return Fitted(self.name, Origin.of(self.pretrained), encoder, head, vectors, outputs[:-1])
+
+    def _feed(self, stage: Stage, corpus: Corpus, probe: Probe) -> Feed:
+        centred = probe.vectors - Frame.of(probe.vectors, probe.labels).centre
         outputs, margins = Outputs(probe.left_out, centred), np.full(len(corpus), np.nan)
         evidence = Evidence(corpus.labels, corpus.sources, lambda: outputs, margins)
-        model, title = Model.with_head(top, *probe.start_head()), f"tuning {self.name}"
-        team, outlook = Team(self.mesh), Outlook(Lengths.of(corpus.texts, tokenizer))
-        state, feed = stage.start(model, len(corpus), team), stage.feed(corpus, evidence, self.seed)
-        top = finish(state, stage.run(state, [feed], outlook, team, title)).model.encoder
-
-        # With the names, the batches are those that are compiled already.
-        vectors = self._read(top, tokens[: len(train)] + tokens[len(corpus) :])[: len(train)]
-        encoder = top.put_back(whole) if isinstance(top, UpperLayers) else top
-        return Fitted(encoder, probe.head(vectors), probe.held_out())
+        return stage.feed(corpus, evidence, self.seed)
 
     def _encoder(self) -> Transformer:
         return self.pretrained.checkpoint.encoder(self.pretrained.spec, nnx.Rngs(self.seed))
@@ -93,6 +115,10 @@ class Tuner:
         words = names.as_words(self.task.classes)
         return tokenize(self.pretrained.tokenizer, [(word,) for word in words])
 
+    def _frozen_probe(self, whole: Transformer) -> Probe:
+        tokens = tokenize(self.pretrained.tokenizer, self.task.train.texts) + self._name_tokens()
+        return self._probe(whole, self._read(whole, tokens, f"reading with {self.name}"))
+
     def _probe(self, whole: Transformer, reading: np.ndarray) -> Probe:
         """Takes the vectors of the training rows, and then those of `_name_tokens`."""
         vectors, of_names = np.split(reading, [len(self.task.train)])
@@ -105,3 +131,14 @@ class Tuner:
         else:
             directions = np.zeros((len(self.task.classes), whole.width))
         return Probe.of(vectors, self.task.train.labels, directions)
+
+
+def _hurried(stage: Stage) -> Stage:
+    """Half the updates at twice the rate take a fold about as far, in half the time."""
+
+    def schedule(examples: int) -> Schedule:
+        full = stage.schedule(examples)
+        updates, rate = -(-full.updates // 2), 2 * full.learning_rate
+        return dataclasses.replace(full, updates=updates, learning_rate=rate)
+
+    return dataclasses.replace(stage, schedule=schedule)

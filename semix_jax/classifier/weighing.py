@@ -39,4 +39,4 @@ def sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
 
 def _row_weights(labels: np.ndarray) -> np.ndarray:
     counts = np.bincount(labels)
-    return 1 / (counts[labels] * len(counts))
+    return 1 / (counts[labels] * np.count_nonzero(counts))

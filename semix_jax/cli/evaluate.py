@@ -2,21 +2,36 @@
 
 import argparse
 import json
+import logging
 
+from semix_jax import atomic
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples
-from semix_jax.results import evaluation
+from semix_jax.errors import UsageError
+from semix_jax.results import evaluation, page
+
+_log = logging.getLogger(__name__)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if path := arguments.report:
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"The report is a web page. End {path} with .html.")
+        reading.check_apart(path, arguments.file)
+        atomic.check_free(path, arguments.overwrite)
     rows = tables.read(arguments.file, reading.hints(arguments)).rows
     process.prepare()
     from semix_jax.classifier import folder  # It starts JAX.
 
     ensemble = folder.load(arguments.model)
     examples = Examples.of(rows, ensemble.classes, str(arguments.file))
-    probabilities = ensemble.probabilities(examples.texts, "evaluate")
+    probabilities = ensemble.read(examples.texts, "evaluate").probabilities
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))
     report = evaluation.report(examples.labels, probabilities, ensemble.classes)
+    if path:
+        title = f"{arguments.model.resolve().name} on {arguments.file.name}"
+        numbers = [row.number for row in rows]
+        atomic.write_text(path, [page.render(title, report, examples, numbers, probabilities)])
+        _log.info("The report is in %s.", path)
     print(json.dumps(report, ensure_ascii=False) if arguments.json else evaluation.render(report))

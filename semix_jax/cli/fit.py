@@ -14,14 +14,17 @@ def run(arguments: argparse.Namespace) -> None:
     headers, rows = tables.read(arguments.file, reading.hints(arguments))
     check_destination(arguments.out, arguments.overwrite)
     process.prepare()
-    from semix_jax.classifier import ensemble, fitting, folder  # They start JAX.
+    from semix_jax.classifier import ensemble, estimate, fitting, folder  # They start JAX.
 
+    logging.getLogger("semix_jax.pairing").setLevel(logging.WARNING)  # It reports on each fold.
     settings = ensemble.Settings(
         arguments.preset, arguments.seed, arguments.encoder, arguments.method
     )
     fitted = fitting.fit(rows, settings)
-    folder.save(fitted, arguments.out, arguments.overwrite)
+    kept = fitted.without_texts() if arguments.no_texts else fitted
+    folder.save(kept, arguments.out, arguments.overwrite)
     _log.info(
         "Learnt %d classes from %d rows of the columns %s. The model is in %s.",
         *(len(fitted.classes), len(rows), ", ".join(map(repr, headers)), arguments.out),
     )
+    print(estimate.render(fitted.estimate()))

@@ -6,23 +6,22 @@ from typing import Any
 
 from semix_jax.cli import reading
 from semix_jax.data import tables
-from semix_jax.data.examples import label_name
+from semix_jax.data.examples import label_name, text_fields
 from semix_jax.data.survey import Survey
 
 
 def run(arguments: argparse.Namespace) -> None:
     headers, rows = tables.read(arguments.file, reading.hints(arguments))
     survey = Survey.of(rows)
-    roles = [*("text", "text_pair")[: len(headers) - 1], "label"]
     report = {
-        "columns": dict(zip(roles, headers, strict=True)),
+        "columns": {**text_fields(headers[:-1]), "label": headers[-1]},
         "classes": survey.classes,
         "counts": dict(zip(map(label_name, survey.classes), survey.counts, strict=True)),
         "repeats": len(survey.repeats),
         "conflicts": len(survey.conflicts),
         "warnings": survey.warnings(),
         "rows": [
-            dict(zip(roles, (*row.text, survey.classes[label]), strict=True))
+            {**text_fields(row.text), "label": survey.classes[label]}
             for row, label in zip(rows, survey.examples.labels, strict=True)
         ],
     }

@@ -9,71 +9,70 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semix_jax import progress
+from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.cli import process, reading
-from semix_jax.data.examples import label_name
 from semix_jax.data.tables import unlabelled, writer
 from semix_jax.data.tables.columns import Cells, header_key
-from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
 
 if TYPE_CHECKING:
-    from semix_jax.classifier.ensemble import Ensemble
+    from semix_jax.classifier.answers import Answerer
 
 _log = logging.getLogger(__name__)
-_FIELDS = ("label", "confidence", "probabilities")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out:
-        if arguments.out.resolve() == user_path(arguments.file).resolve():
-            raise UsageError(f"--out is the input, {arguments.out}. Choose another name.")
-        writer.check_destination(arguments.out, arguments.overwrite)
-    if arguments.file == "-" and sys.stdin.isatty():
-        raise UsageError("There are no texts to label. Name a file, or pipe lines in.")
+    reading.check_texts_and_out(arguments)
     process.prepare()
-    from semix_jax.classifier import folder  # It starts JAX.
+    from semix_jax.classifier import answers, folder  # They start JAX.
 
-    ensemble = folder.load(arguments.model)
+    ensemble, rate = folder.load(arguments.model), arguments.abstain_rate
+    rate = ABSTAIN_RATE if rate is None and arguments.abstain else rate
+    answerer = answers.Answerer(ensemble, rate, arguments.explain)
     with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
         ensemble.check_size(len(rows.columns))
         if arguments.out:
-            _write(arguments.out, ensemble, rows)
+            _write(arguments.out, answerer, rows)
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
             return
         title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
-        for _, prediction in _predictions(ensemble, rows, title):
-            print(json.dumps(dict(zip(_FIELDS, prediction, strict=True)), ensure_ascii=False))
+        for _, answer in _answers(answerer, rows, title):
+            print(json.dumps(answer, ensure_ascii=False))
 
 
-def _predictions(
-    ensemble: "Ensemble", rows: unlabelled.Unlabelled, title: str | None
-) -> Iterator[tuple[Cells, tuple[Any, ...]]]:
-    """Yields each row's cells and the values of its `_FIELDS`."""
-    names, cut, empty = list(map(label_name, ensemble.classes)), 0, 0
+def _answers(
+    answerer: "Answerer", rows: unlabelled.Unlabelled, title: str | None
+) -> Iterator[tuple[Cells, dict[str, Any]]]:
+    cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
-        for texts, cells in rows.chunks():
-            for row, chances in zip(cells, ensemble.probabilities(texts), strict=True):
-                by_class = dict(zip(names, chances.tolist(), strict=True))
-                yield row, (ensemble.classes[chances.argmax()], float(chances.max()), by_class)
-            cut += ensemble.count_cut(texts)
+        for _, texts, cells in rows.chunks():
+            yield from zip(cells, answerer(texts), strict=True)
+            cut += answerer.ensemble.count_cut(texts)
             empty += sum(not any(text) for text in texts)
             bar.update(len(texts))
-    ensemble.warn_of_cut(cut)
+    answerer.ensemble.warn_of_cut(cut)
     if empty:
         _log.warning("Warning: %d row(s) have no text, so their labels mean nothing.", empty)
 
 
-def _write(path: Path, ensemble: "Ensemble", rows: unlabelled.Unlabelled) -> None:
-    kept, predictions = list(map(str, rows.table.header)), _predictions(ensemble, rows, "predict")
-    if writer.is_flat(path):
-        added = [*_FIELDS[:-1], *(f"probability_{label_name(c)}" for c in ensemble.classes)]
-        lines = ([*cells, *rest, *by_class.values()] for cells, (*rest, by_class) in predictions)
-    else:
-        kept, added = _apart(kept, [], "_"), list(_FIELDS)  # An object's keys cannot repeat.
-        lines = ([*cells, *prediction] for cells, prediction in predictions)
-    header = [*kept, *_apart(added, kept, "predicted_")]
+def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled) -> None:
+    kept, shape = list(map(str, rows.table.header)), _flat
+    if not writer.is_flat(path):
+        kept, shape = _apart(kept, [], "_"), dict  # An object's keys cannot repeat.
+    (blank,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
+    header = [*kept, *_apart(list(shape(blank)), kept, "predicted_")]
     writer.check_room(path, header, (cells for _, cells in rows.table.rows()))
-    writer.write(path, header, lines)
+    answers = _answers(answerer, rows, "predict")
+    writer.write(path, header, ([*cells, *shape(answer).values()] for cells, answer in answers))
+
+
+def _flat(answer: dict[str, Any]) -> dict[str, Any]:
+    """Gives each probability, and each field of a near row, its own column."""
+    flat = {name: answer[name] for name in ("label", "confidence")}
+    flat |= {f"probability_{name}": chance for name, chance in answer["probabilities"].items()}
+    flat["novelty"] = answer["novelty"]
+    for rank, near in enumerate(answer.get("nearest", []), 1):
+        flat |= {f"nearest_{rank}_{name}": value for name, value in near.items()}
+    return flat
 
 
 def _apart(names: Sequence[str], others: Sequence[str], prefix: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from semix_jax import __version__
-from semix_jax.classifier.presets import DEFAULT_PRESET, PRESETS
+from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
 from semix_jax.cli import process
 from semix_jax.errors import UsageError
 from semix_jax.paths import user_path
@@ -30,39 +30,62 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser("semix", description="Classify texts from a few examples.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    inspect, fit, predict, evaluate = (
+    inspect, audit, fit, predict, evaluate, suggest = (
         commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in {
             "inspect": "Show what is read from a labelled file.",
-            "fit": "Fit a classifier to a labelled file.",
+            "audit": "List labelled rows by falling difficulty, so that wrong labels come first.",
+            "fit": "Fit a classifier to a labelled file, and estimate its accuracy.",
             "predict": "Label texts, as JSON Lines on standard output.",
             "evaluate": "Score a classifier on a labelled file.",
+            "suggest": "Choose the texts that are most worth labelling next.",
         }.items()
     )
-    for command in (predict, evaluate):
+    for command in (predict, evaluate, suggest):
         command.add_argument("model", metavar="DIR", type=user_path, help="a model folder")
-    for command in (inspect, fit, evaluate):
+    for command in (inspect, audit, fit, evaluate):
         command.add_argument("file", metavar="FILE", type=user_path, help=_TABLE)
-    for command in (inspect, evaluate):
+    for command in (predict, suggest):
+        what = f"{_TABLE}; one text a line; or - for standard input (the default)"
+        command.add_argument("file", metavar="FILE", nargs="?", default="-", help=what)
+    for command in (inspect, audit, evaluate):
         command.add_argument("--json", action="store_true", help="print JSON")
 
+    for command in (audit, fit):
+        what = "(%(default)s)"
+        command.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET, help=what)
+        what = "a Hub name or folder, for the preset's"
+        command.add_argument("--encoder", metavar="NAME", help=what)
     fit.add_argument("--out", metavar="DIR", type=user_path, required=True, help="a new folder")
-    fit.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="(%(default)s)")
-    fit.add_argument("--encoder", metavar="NAME", help="a Hub name or folder, for the preset's")
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
+    what = "keep the training texts out of the folder"
+    fit.add_argument(*_spellings("no_texts"), action="store_true", help=what)
 
-    what = f"{_TABLE}; one text a line; or - for standard input (the default)"
-    predict.add_argument("file", metavar="FILE", nargs="?", default="-", help=what)
+    predict.add_argument("--abstain", action="store_true", help="leave novel or unsure texts null")
+    what = f"abstain, on about this share of texts like the training rows ({ABSTAIN_RATE})"
+    predict.add_argument(*_spellings("abstain_rate"), metavar="R", type=float, help=what)
+    predict.add_argument("--explain", action="store_true", help="add the nearest training rows")
     what = "write the input's columns and the predictions to .csv, .xlsx or .jsonl"
     predict.add_argument("--out", metavar="FILE", type=user_path, help=what)
-    for command in (fit, predict):
-        command.add_argument("--overwrite", action="store_true", help="replace what is at --out")
 
-    for command in (inspect, fit, predict, evaluate):
+    evaluate.add_argument("--report", metavar="FILE", type=user_path, help="write an .html page")
+    suggest.add_argument(
+        "--count", metavar="N", type=int, default=SUGGESTIONS, help="(%(default)s)"
+    )
+    what = "write them to .csv, .xlsx or .jsonl, with a label column to fill in"
+    suggest.add_argument("--out", metavar="FILE", type=user_path, help=what)
+    for command in (fit, predict, evaluate, suggest):
+        command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+    for command in (inspect, audit, fit, predict, evaluate, suggest):
         reading = command.add_argument_group("reading the file")
         for role, holds in (("text", "texts"), ("pair", "second texts"), ("label", "labels")):
-            flags = f"--{role}_column", f"--{role}-column"
+            flags = _spellings(f"{role}_column")
             reading.add_argument(*flags, metavar="NAME", help=f"the header over the {holds}")
         reading.add_argument("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
     return parser
+
+
+def _spellings(name: str) -> tuple[str, str]:
+    return f"--{name}", f"--{name.replace('_', '-')}"

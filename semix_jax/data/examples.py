@@ -47,6 +47,11 @@ class Examples:
         return type(self)([self.texts[row] for row in rows], self.labels[rows])
 
 
+def text_fields(text: Sequence[str | None]) -> dict[str, str | None]:
+    """Names the sides of a text, as every file that we write does."""
+    return dict(zip(("text", "text_pair"), text, strict=False))
+
+
 def label_name(label: Label) -> str:
     """Spells a label as JSON spells a key."""
     return label if isinstance(label, str) else json.dumps(label)

@@ -34,7 +34,7 @@ def folds(task: Task, data: ConfigDict, seed: int) -> list[Fold]:
     else:
         if data.folds > len(rows):
             raise UsageError(f"data.folds exceeds the {len(rows)} rows. Lower it.")
-        fold_of = _deal(task.train.labels, data.folds, generator(seed, "folds"))
+        fold_of = deal(task.train.labels, data.folds, generator(seed, "folds"))
         parts = [
             (rows[fold_of != fold], np.flatnonzero(fold_of[scored] == fold))
             for fold in range(data.folds)
@@ -65,6 +65,12 @@ def sample_fraction(labels: np.ndarray, fraction: float, rng: np.random.Generato
     return _draw(labels, np.maximum(np.rint(np.bincount(labels) * fraction), 1).astype(int), rng)
 
 
+def deal(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Gives each row one of `count` folds, so that every class is spread evenly."""
+    order = np.lexsort((rng.permutation(len(labels)), labels))
+    return np.argsort(order) % count
+
+
 def _train_and_dev(
     task: Task, pool: Examples, data: ConfigDict, rng: np.random.Generator
 ) -> tuple[Examples, Examples | None]:
@@ -84,9 +90,3 @@ def _draw(labels: np.ndarray, counts: np.ndarray, rng: np.random.Generator) -> n
     order = rng.permutation(len(labels))
     drawn = [order[labels[order] == label][:count] for label, count in enumerate(counts)]
     return np.sort(np.concatenate(drawn))
-
-
-def _deal(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Gives each row one of `count` folds, so that every class is spread evenly."""
-    order = np.lexsort((rng.permutation(len(labels)), labels))
-    return np.argsort(order) % count

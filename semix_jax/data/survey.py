@@ -32,10 +32,10 @@ class Survey:
         counts = np.bincount(examples.labels).tolist()
         return cls(rows, classes, examples, counts, repeats, conflicts)
 
-    def distinct(self) -> Examples:
-        """Drops repeats, which would vouch for each other. Conflicting ones stay, as votes."""
+    def distinct(self) -> np.ndarray:
+        """Indexes all but repeats, which would vouch for each other. Conflicts stay, as votes."""
         idle = [index for index in self.repeats if self.rows[index].text not in self.conflicts]
-        return self.examples.take(np.delete(np.arange(len(self.rows)), idle))
+        return np.delete(np.arange(len(self.rows)), idle)
 
     def warnings(self) -> list[str]:
         conflicting = [row.number for row in self.rows if row.text in self.conflicts]

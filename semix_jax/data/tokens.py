@@ -88,5 +88,11 @@ class Corpus:
             sources=np.concatenate([self.sources, rows]),
         )
 
+    def of_sources(self, rows: np.ndarray) -> "Corpus":
+        """Keeps some originals, given in order, and their copies."""
+        kept = np.flatnonzero(np.isin(self.sources, rows))
+        texts, tokens = ([column[row] for row in kept] for column in (self.texts, self.tokens))
+        return Corpus(texts, tokens, self.labels[kept], np.searchsorted(rows, self.sources[kept]))
+
     def __len__(self) -> int:
         return len(self.texts)

@@ -14,11 +14,11 @@ class UpperLayers(Transformer):
     def __init__(self, whole: Transformer, start: int, states: jax.Array):
         self.spec, self.width, self.depth = whole.spec, whole.width, whole.depth - start
         self.states = nnx.Variable(states)
-        self.blocks = nnx.List(list(whole.blocks)[start:])
-        self.pooler = nnx.data(whole.pooler)
-        # The frozen layers share it, so it is frozen too. The step would use up the original.
-        self.relative_table = nnx.data(jax.tree.map(jax.numpy.copy, whole.relative_table))
-        if self.relative_table is not None:
+        shared = list(whole.blocks)[start:], whole.pooler, whole.relative_table
+        blocks, pooler, table = jax.tree.map(jax.numpy.copy, shared)  # The step uses them up.
+        self.blocks, self.pooler = nnx.List(blocks), nnx.data(pooler)
+        self.relative_table = nnx.data(table)
+        if self.relative_table is not None:  # The frozen layers share it, so it is frozen too.
             self.relative_table.embedding = nnx.Variable(self.relative_table.embedding[...])
 
     def words(self, ids: jax.Array) -> jax.Array:

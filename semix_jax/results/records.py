@@ -11,7 +11,7 @@ from ml_collections import ConfigDict
 
 from semix_jax import __version__
 from semix_jax.augment.base import Copy
-from semix_jax.data.examples import Examples, Label, label_name
+from semix_jax.data.examples import Examples, Label, label_name, text_fields
 from semix_jax.data.tasks import Task
 from semix_jax.results import scores
 
@@ -61,7 +61,7 @@ def augmented(
 ) -> Iterator[dict[str, Any]]:
     for source, text in copies:
         yield {
-            **dict(zip(("text", "text_pair"), text, strict=False)),
+            **text_fields(text),
             "label": classes[originals.labels[source]],
             **dict(zip(("source", "source_pair"), originals.texts[source], strict=False)),
         }

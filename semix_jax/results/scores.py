@@ -22,12 +22,19 @@ def majority(truth: np.ndarray) -> dict[str, float]:
     return score(truth, np.full_like(truth, np.bincount(truth).argmax()))
 
 
+def reliability(
+    truth: np.ndarray, probabilities: np.ndarray, bins: int = 10
+) -> list[tuple[float, float, int]]:
+    """Returns the (mean confidence, accuracy, rows) of bins that hold equally many rows."""
+    confidence, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    binned = np.array_split(np.argsort(confidence, kind="stable"), min(bins, len(truth)))
+    return [(confidence[rows].mean(), is_right[rows].mean(), len(rows)) for rows in binned]
+
+
 def calibration_error(truth: np.ndarray, probabilities: np.ndarray, bins: int = 10) -> float:
-    """The mean gap between confidence and accuracy, over bins of equally many rows."""
-    confidence = probabilities.max(axis=1)
-    gaps = confidence - (probabilities.argmax(axis=1) == truth)
-    binned = np.array_split(gaps[np.argsort(confidence, kind="stable")], bins)
-    return float(sum(abs(gap.sum()) for gap in binned) / len(truth))
+    """The mean gap between confidence and accuracy, over those bins."""
+    gaps = [abs(sure - right) * n for sure, right, n in reliability(truth, probabilities, bins)]
+    return float(sum(gaps) / len(truth))
 
 
 def mean(runs: Sequence[Mapping[str, Any]]) -> dict[str, float]:

@@ -78,9 +78,14 @@ class Stage:
         *,
         done: int = 0,
         pause_every: int = 0,
+        shaped_like: Sequence[Feed] = (),
     ) -> Iterator[Pause]:
-        """Trains each of the team's seeds on its feed; see `loop.train`."""
-        step, shapes = Executables(self.objective, team), self.shapes(state, feeds, outlook, team)
+        """Trains each of the team's seeds on its feed; see `loop.train`.
+
+        Runs that are `shaped_like` the same feeds, their own among them, share their executables.
+        """
+        step = Executables(self.objective, team)
+        shapes = self.shapes(state, shaped_like or feeds, outlook, team)
         batchers = [self.batcher(feed, team) for feed in feeds]
         step.prepare(state, (team.join([batchers[0].blank(each)]) for each in shapes.foreseen()))
 

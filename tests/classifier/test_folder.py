@@ -66,7 +66,7 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("classifier.json", lambda b: b.replace(b'version": 1', b'version": 2'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'version": 2', b'version": 3'), "later release"),
         ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
         ("heads.safetensors", lambda b: b[:-8], "damaged"),
         ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),

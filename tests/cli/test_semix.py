@@ -102,13 +102,13 @@ def test_out_keeps_the_columns_and_writes_no_formula(run, model, tmp_path):
     cells = ["01", "@invoice charged card", "old", "=billing"]
 
     top, row = csv.reader((tmp_path / "b.csv").read_text("utf-8-sig").splitlines())
-    assert top == [*header, "probability_007", "probability_=billing"]
+    assert top == [*header, "probability_007", "probability_=billing", "novelty"]
     assert row[:4] == ["01", "'@invoice charged card", "old", "'=billing"]
     row = openpyxl.load_workbook(tmp_path / "b.xlsx").active[2]
     assert [cell.value for cell in row[:4]] == cells
-    assert "".join(cell.data_type for cell in row) == "ssssnnn"
+    assert "".join(cell.data_type for cell in row) == "ssssnnnn"
     (line,) = tiny.read_lines(tmp_path / "b.jsonl")
-    assert (list(line), list(line.values())[:4]) == ([*header, "probabilities"], cells)
+    assert (list(line), list(line.values())[:4]) == ([*header, "probabilities", "novelty"], cells)
 
 
 def test_evaluate(run, model):

@@ -27,17 +27,22 @@ _TABLE_SUFFIX = re.compile(r"\.([ct]sv|jsonl?|ndjson|parquet|xls[xm]?|ods|number
 _OPENS_JSON = re.compile(r'\[$|(\[\s*)?\{\s*($|"[^"]*"\s*:)')
 
 
+class Chunk(NamedTuple):
+    numbers: list[int]
+    texts: list[Text]
+    cells: list[Cells]  # All those of each row.
+
+
 class Unlabelled(NamedTuple):
     table: Table
     columns: list[int]  # Those of the text.
     size: int
 
-    def chunks(self) -> Iterator[tuple[list[Text], list[Cells]]]:
-        """Yields the texts of some rows at a time, with all the cells of those rows."""
+    def chunks(self) -> Iterator[Chunk]:
         remaining = self.table.rows()
         while chunk := list(itertools.islice(remaining, ROWS_AT_ONCE)):
             texts = [rows.text_of([cells[i] for i in self.columns], n) for n, cells in chunk]
-            yield texts, [cells for _, cells in chunk]
+            yield Chunk([number for number, _ in chunk], texts, [cells for _, cells in chunk])
 
 
 @contextlib.contextmanager
@@ -50,7 +55,7 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
         with reader.naming("standard input" if name == "-" else name):
             table = _open(path, hints._replace(labelled=False), pairs)
             source = Unlabelled(table, text_columns(table.header, hints), 0)
-            source = source._replace(size=sum(len(texts) for texts, _ in source.chunks()))
+            source = source._replace(size=sum(len(chunk.texts) for chunk in source.chunks()))
         if (first := next(table.rows(), (1,))[0]) > 1:  # A text may have passed for the header.
             names = " and ".join(repr(table.header[column]) for column in source.columns)
             _log.info("Reading the texts under %s, from row %d on.", names, first)

@@ -26,9 +26,7 @@ def is_flat(path: Path) -> bool:
 def check_destination(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise UsageError(f"{path} names no format. End it with {', '.join(_WRITERS)}.")
-    if path.is_dir() or (path.exists() and not overwrite):
-        raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite.")
-    atomic.check_writable(path)
+    atomic.check_free(path, overwrite)
 
 
 def check_room(path: Path, header: Cells, rows: Iterable[Cells]) -> None:

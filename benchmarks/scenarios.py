@@ -1,0 +1,95 @@
+"""Novelty, the audit and the suggestions of the `fast` preset, where the truth is known.
+
+    python -m benchmarks.scenarios FOLDER {novelty,audit,suggest} [--splits N]
+
+FOLDER is laid out as for `benchmarks.fewshot`. A split's number also seeds its random choices.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import scipy.stats
+from sklearn.metrics import roc_auc_score
+
+from semix_jax import Classifier
+from semix_jax.cli import process
+from semix_jax.data import tables
+
+Figures = Iterator[tuple[str, float]]
+_WITHHELD, _SPOILT, _ADDED = 20, 0.1, 20
+
+
+def novelty(folder: Path, split: int) -> Figures:
+    texts, labels = _read(folder / "banking77", f"train_{split}")
+    new, truth = _read(folder / "banking77", "eval")
+    questions, _ = _read(folder / "trec", "eval")
+    model = Classifier("fast").fit(texts, labels)
+    is_question = np.arange(len(new) + len(questions)) >= len(new)
+    yield "AUROC against TREC", roc_auc_score(is_question, model.novelty([*new, *questions]))
+    answers = model.predict(questions, abstain=True)
+    yield "TREC questions with no label", np.mean([label is None for label in answers])
+
+    withheld = np.random.default_rng(split).choice(np.unique(labels), _WITHHELD, replace=False)
+    is_kept = ~np.isin(labels, withheld)
+    model.fit(texts[is_kept], labels[is_kept])
+    yield "AUROC of withheld classes", roc_auc_score(np.isin(truth, withheld), model.novelty(new))
+
+
+def audit(folder: Path, split: int) -> Figures:
+    texts, truth = _read(folder / "banking77", f"train_{split}")
+    rng, labels = np.random.default_rng(split), truth.copy()
+    spoilt = rng.choice(len(truth), round(_SPOILT * len(truth)), replace=False)
+    for row in spoilt:
+        labels[row] = rng.choice(np.setdiff1d(truth, truth[row]))
+    top = Classifier("fast").audit(texts, labels)[: len(spoilt)]
+    caught = [found for found in top if found["row"] - 1 in spoilt]
+    yield "changed rows in the top tenth", len(caught) / len(spoilt)
+    is_mended = [found["suggested"] == truth[found["row"] - 1] for found in caught]
+    yield "of those, suggested the true label", np.mean(is_mended)
+
+
+def suggest(folder: Path, split: int) -> Figures:
+    """One random half of the evaluation rows is the pool, and the other half scores."""
+    for task in ("sst2", "trec", "subj"):
+        texts, labels = _read(folder / task, f"train_{split}")
+        new, truth = _read(folder / task, "eval")
+        pool, scoring = np.array_split(np.random.default_rng(split).permutation(len(new)), 2)
+        model = Classifier("fast").fit(texts, labels)
+        scores = {"before": model.score(new[scoring], truth[scoring])}
+        suggested = pool[[found["row"] - 1 for found in model.suggest(new[pool], _ADDED)]]
+        for name, rows in {"random": pool[:_ADDED], "suggested": suggested}.items():
+            model.fit([*texts, *new[rows]], [*labels, *truth[rows]])
+            scores[name] = model.score(new[scoring], truth[scoring])
+        yield from ((f"{task} {name}", score) for name, score in scores.items())
+        for title in (task, "all tasks"):
+            yield f"{title} suggested - random", scores["suggested"] - scores["random"]
+
+
+def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    rows = tables.read(folder / f"{name}.jsonl", tables.Hints()).rows
+    return np.array([row.text[0] for row in rows]), np.array([row.label for row in rows])
+
+
+def main() -> None:
+    scenarios = {scenario.__name__: scenario for scenario in (novelty, audit, suggest)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("scenario", choices=scenarios)
+    parser.add_argument("--splits", type=int, default=5)
+    arguments = parser.parse_args()
+    process.prepare()
+    figures: dict[str, list[float]] = {}
+    for split in range(arguments.splits):
+        for name, value in scenarios[arguments.scenario](arguments.folder, split):
+            figures.setdefault(name, []).append(value)
+            print(json.dumps({"split": split, name: value}), flush=True)
+    for name, values in figures.items():
+        half = scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values)
+        print(f"{name}: {100 * np.mean(values):.1f} ± {100 * half:.1f} (95% interval)")
+
+
+if __name__ == "__main__":
+    main()

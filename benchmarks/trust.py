@@ -1,0 +1,46 @@
+"""Whether what a classifier says of itself holds on evaluation rows. `fewshot` prints it."""
+
+import numpy as np
+from sklearn.metrics import recall_score
+
+from semix_jax.classifier.ensemble import Ensemble, Reading
+from semix_jax.classifier.presets import ABSTAIN_RATE
+
+# One class holds over two thirds of their evaluation rows, and a balanced sample cannot know it.
+DOMINATED = ("amazon_counterfactual", "mrpc")
+_COLUMNS = {
+    "ECE": lambda line: line["ece"],
+    "Balanced accuracy": lambda line: line["balanced"],
+    "Estimate": lambda line: line["estimate"],
+    "Off by": lambda line: abs(line["estimate"] - line["balanced"]),
+    "In the interval": lambda line: line["low"] <= line["balanced"] <= line["high"],
+    "Abstained": lambda line: line["abstained"],
+    "Gain from abstaining": lambda line: line["accuracy_answered"] - line["accuracy"],
+}
+
+
+def figures(ensemble: Ensemble, reading: Reading, truth: np.ndarray) -> dict[str, float]:
+    memory, estimate = ensemble.recall(), ensemble.estimate()
+    predicted, confidence = reading.probabilities.argmax(1), reading.probabilities.max(1)
+    novelty = memory.space.nearest(reading.vectors).distances[:, 0]
+    abstains = memory.held_out.limits(ABSTAIN_RATE).exclude(novelty, confidence)
+    return {
+        "balanced": recall_score(truth, predicted, labels=np.unique(truth), average="macro"),
+        "estimate": estimate["balanced_accuracy"],
+        **dict(zip(("low", "high"), estimate["interval"], strict=True)),
+        "abstained": abstains.mean(),
+        "accuracy_answered": np.mean((predicted == truth)[~abstains]),
+    }
+
+
+def table(lines: list[dict]) -> str:
+    """Takes one preset's lines. Each task counts once in the means, which are in per cent."""
+    by_task: dict[str, list[list[float]]] = {}
+    for line in lines:
+        by_task.setdefault(line["task"], []).append([of(line) for of in _COLUMNS.values()])
+    means = {task: np.mean(fits, axis=0) for task, fits in by_task.items()}
+    if fair := [mean for task, mean in means.items() if task not in DOMINATED]:
+        means |= {"**Mean**": np.mean([*means.values()], 0), "**Not dominated**": np.mean(fair, 0)}
+    rows = [["Task", *_COLUMNS], ["---", *["--:"] * len(_COLUMNS)]]
+    rows += [[task, *(f"{100 * cell:.1f}" for cell in mean)] for task, mean in means.items()]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)

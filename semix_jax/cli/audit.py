@@ -1,0 +1,37 @@
+"""`semix audit`."""
+
+import argparse
+import json
+from typing import Any
+
+from semix_jax.cli import process, reading
+from semix_jax.data import tables
+from semix_jax.data.examples import label_name
+
+_LABEL_WIDTH, _TEXT_WIDTH = 32, 100
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rows = tables.read(arguments.file, reading.hints(arguments)).rows
+    process.prepare()
+    from semix_jax.classifier import audit, ensemble  # They start JAX.
+
+    findings = audit.audit(rows, ensemble.Settings(arguments.preset, encoder=arguments.encoder))
+    print(json.dumps(findings, ensure_ascii=False) if arguments.json else _render(findings))
+
+
+def _render(findings: list[dict[str, Any]]) -> str:
+    lines = [["row", "difficulty", "label", "suggested", "text"]]
+    for found in findings:
+        labels = (_cell(label_name(found[key]), _LABEL_WIDTH) for key in ("label", "suggested"))
+        text = " | ".join(found[key] for key in ("text", "text_pair") if key in found)
+        difficulty = f"{found['difficulty']:.2f}"
+        lines.append([str(found["row"]), difficulty, *labels, _cell(text, _TEXT_WIDTH)])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _cell(text: str, width: int) -> str:
+    """One short line, with nothing that a terminal would obey."""
+    shown = "".join(character if character.isprintable() else " " for character in text[:width])
+    return shown + "…" * (len(text) > width)
