@@ -5,21 +5,31 @@ VENV ?= .venv
 FULL_VENV ?= $(VENV)-full
 # A third holds the TPU compiler, which JAX would otherwise try to start in every test.
 TPU_VENV ?= $(VENV)-tpu
+# A fourth holds the built wheel, on the oldest dependencies that it allows.
+WHEEL_VENV ?= $(VENV)-wheel
 TORCH ?= torch==2.13.0
 # A benchmark goes on from the figures in its folder, so each commit has its own.
 FIGURES ?= runs/speed-$(shell git describe --always --dirty)
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: demo test test-all test-tpu test-gpu lint benchmark benchmark-gpu full-environment
+.PHONY: demo test test-all test-wheel test-tpu test-gpu lint benchmark benchmark-gpu full-environment
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python -m semix_jax.main --config=configs/demo.py
 
 test: $(VENV)/installed
-	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not gpu and not tpu"
+	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not wheel and not gpu and not tpu"
 
 test-all: test $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m full
+
+test-wheel: $(FULL_VENV)/installed
+	$(FULL_VENV)/bin/uv build --quiet --wheel --clear --out-dir build/wheel
+	$(FULL_VENV)/bin/uv venv --quiet --clear --python $(PYTHON) $(WHEEL_VENV)
+	$(FULL_VENV)/bin/uv pip install --quiet --compile-bytecode --python $(WHEEL_VENV) \
+		--resolution lowest-direct --requirements pyproject.toml --extra test build/wheel/*.whl
+	touch $(WHEEL_VENV)/installed
+	$(WHEEL_VENV)/bin/python -m pytest -n 2 -m wheel tests/wheel
 
 test-tpu: $(TPU_VENV)/installed
 	$(TPU_VENV)/bin/python -m pytest -n 2 -m tpu tests/tpu
@@ -49,7 +59,7 @@ $(VENV)/installed: pyproject.toml
 
 $(FULL_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(FULL_VENV)
-	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,lint]" "$(TORCH)"
+	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,browser,lint]" "$(TORCH)" uv
 	touch $@
 
 $(TPU_VENV)/installed: pyproject.toml

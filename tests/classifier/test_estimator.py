@@ -60,6 +60,41 @@ def test_two_examples_do_not_make_it_sure(tiny_bert):
     assert model.predict_proba(["hello", *NEW]).max() < 0.9
 
 
+def test_one_example_a_class_gives_no_estimate_and_no_limits(tiny_bert):
+    model = Classifier("fast", encoder=tiny_bert).fit(TEXTS[::4], [0, 1])
+    assert model.estimate_ is None
+    with pytest.raises(ValueError, match="needs two examples"):
+        model.predict(NEW, abstain=True)
+
+
+def test_labels_that_mean_nothing_are_learnt_but_not_trusted(tiny_bert):
+    words = [word for word in tiny.VOCABULARY if word.isalpha()][:90]
+    texts, labels = [" ".join(words[i : i + 2]) for i in range(0, 90, 2)], [0, 1, 2] * 10
+    model = Classifier("fast", encoder=tiny_bert).fit(texts[:30], labels)
+    assert model.score(texts[:30], labels) > 0.6
+    assert model.estimate_["interval"][0] < 1 / 3
+    assert model.predict_proba(texts[30:]).max(axis=1).mean() < 0.5
+
+
+def test_novelty_neighbours_and_suggestions(fitted):
+    texts = [TEXTS[5], "password login account"]
+    known, novel = fitted.novelty(texts)
+    assert known < 1e-4 < novel
+    assert fitted.predict(texts, abstain=0.2)[1] is None
+    nearest = fitted.explain(texts)[0]
+    assert [near["label"] for near in nearest] == ["delivery"] * 3
+    assert (nearest[0]["row"], nearest[0]["text"]) == (6, TEXTS[5])
+    assert [(found["row"], found["text"]) for found in fitted.suggest(texts)] == [(2, texts[1])]
+    assert (fitted.novelty([]).shape, fitted.explain([]), fitted.suggest([])) == ((0,), [], [])
+
+
+def test_audit_needs_no_fit(tiny_bert):
+    for preset in ("accurate", "paper"):
+        model = Classifier(preset, encoder=tiny_bert)
+        first = model.audit([*TEXTS, NEW[0]], [*LABELS, "delivery"])[0]
+        assert (first["row"], first["text"], first["suggested"]) == (9, NEW[0], "billing")
+
+
 def test_a_text_does_not_feel_its_batch(fitted):
     texts = ["", *NEW, *tiny.SENTENCES]
     together = fitted.predict_proba(texts)

@@ -32,7 +32,8 @@ def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
     moved = (tmp_path / "new/first").rename(tmp_path / "moved")
     loaded = Classifier.load(moved)
     np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
-    assert loaded.get_params() == fitted.get_params()
+    assert (loaded.get_params(), loaded.estimate_) == (fitted.get_params(), fitted.estimate_)
+    assert loaded.explain(NEW) == fitted.explain(NEW)
     assert {Path(name).suffix for name in contents(moved)} == {".json", ".safetensors", ".md"}
     assert '- `"a\\u0060\\n# \\u003cb>"`' in (moved / "README.md").read_text()
     loaded.save(tmp_path / "again")
@@ -44,6 +45,28 @@ def test_a_folder_of_format_1_gives_what_it_gave():
     expected = json.loads(folder.with_suffix(".json").read_bytes())
     found = Classifier.load(folder).predict_proba(list(expected))
     np.testing.assert_allclose(found, list(expected.values()), atol=1e-5)
+
+
+def test_a_folder_of_format_1_says_what_it_lacks_and_saves_whole(tmp_path):
+    model = Classifier.load(Path(__file__).with_name("format_1"))
+    assert model.estimate_ is None
+    for method in (model.novelty, model.explain, model.suggest):
+        with pytest.raises(ValueError, match="Fit it again"):
+            method(NEW)
+    model.save(tmp_path)
+    again = Classifier.load(tmp_path)
+    np.testing.assert_array_equal(again.predict_proba(NEW), model.predict_proba(NEW))
+
+
+def test_a_folder_of_format_2_gives_what_it_gave():
+    folder = Path(__file__).with_name("format_2")
+    expected, model = json.loads(folder.with_suffix(".json").read_bytes()), Classifier.load(folder)
+    texts = expected["texts"]
+    np.testing.assert_allclose(model.predict_proba(texts), expected["probabilities"], atol=1e-5)
+    np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
+    assert model.predict(texts, abstain=True).tolist() == expected["labels"]
+    assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
+    assert model.estimate_["balanced_accuracy"] == expected["estimate"]
 
 
 def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monkeypatch):
@@ -69,6 +92,8 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
         ("classifier.json", lambda b: b.replace(b'version": 2', b'version": 3'), "later release"),
         ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
         ("heads.safetensors", lambda b: b[:-8], "damaged"),
+        ("memory.safetensors", lambda b: b[:-8], "damaged"),
+        ("texts.json", lambda b: b"[]", "damaged"),
         ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),
         ("encoder_0/model.safetensors", lambda b: b[:-8], "Cannot read the weights"),
     ],

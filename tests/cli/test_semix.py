@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -116,7 +118,74 @@ def test_evaluate(run, model):
     report = json.loads(run("evaluate", model, "a.csv", "--json", files=files))
     assert report["confusion_matrix"] == [[3, 1], [0, 3]]
     assert report["accuracy"] == report["macro_f1"] == pytest.approx(6 / 7)
-    assert "accuracy           85.7" in run("evaluate", model, "a.csv")
+    assert "accuracy           85.7" in run("evaluate", model, "a.csv", "--report=a.html")
+    assert "<td>8</td>" in Path("a.html").read_text("utf-8")
+    with pytest.raises(SystemExit, match="exists"):
+        run("evaluate", model, "a.csv", "--report=a.html")
+
+
+def test_fit_ends_with_an_estimate_and_can_leave_the_texts_out(run, tiny_bert, tmp_path):
+    flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model", "--no-texts"
+    printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
+    assert "accuracy: 100% (90% interval 69% to 100%), from 6 held-out rows" in printed
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "model").rglob("*.*"))
+    assert not any(text.encode() in stored for text, _ in ROWS)
+    first = json.loads(run("predict", "model", "a.csv", "--explain").splitlines()[0])["nearest"][0]
+    assert (first["row"], first["text"], first["label"]) == (2, None, "=billing")
+
+
+def test_abstain_and_explain(run, model, tmp_path):
+    files = {"a.txt": f"{ROWS[4][0]}\n\npassword login account\n"}
+    printed = run("predict", model, "a.txt", "--abstain", "--explain", files=files)
+    known, empty, novel = map(json.loads, printed.splitlines())
+    assert (empty["label"], novel["label"]) == (None, None)
+    assert known["novelty"] < 1e-4 < novel["novelty"] == novel["nearest"][0]["distance"]
+    nearest = known["nearest"][0]
+    assert (nearest["row"], nearest["text"], nearest["label"]) == (6, *ROWS[4])
+    run("predict", model, "a.txt", "--abstain-rate=0.3", "--explain", "--out=b.csv")
+    rows = list(csv.DictReader((tmp_path / "b.csv").read_text("utf-8-sig").splitlines()))
+    assert (rows[0]["nearest_1_text"], rows[2]["label"]) == (ROWS[4][0], "")
+
+
+def test_audit_puts_a_wrong_label_first(run, tiny_bert):
+    files = {"a.csv": TRAINING + "invoice charged card\x1b the;007\n" + ";".join(ROWS[0])}
+    flags = "--preset=fast", f"--encoder={tiny_bert}"
+    first, *rest = json.loads(run("audit", "a.csv", "--json", *flags, files=files))
+    assert (first["row"], first["label"], first["suggested"]) == (8, "007", "=billing")
+    assert sorted(found["row"] for found in rest) == [2, 3, 4, 5, 6, 7, 9]
+    assert first["difficulty"] > rest[0]["difficulty"] >= rest[-1]["difficulty"] >= 0
+    line = run("audit", "a.csv", *flags).splitlines()[1]
+    assert re.fullmatch(r"8 +1\.\d\d +007 +=billing +invoice charged card  the", line)
+
+
+def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(unlabelled, "ROWS_AT_ONCE", 2)
+    files = {"a.csv": f"id,text\n1,{ROWS[0][0]}\n2,card parcel\n3,\n4,card parcel\n5,login\n"}
+    lines = list(map(json.loads, run("suggest", model, "a.csv", files=files).splitlines()))
+    assert sorted((line["row"], line["text"]) for line in lines) == [
+        (3, "card parcel"),
+        (6, "login"),
+    ]
+    run("suggest", model, "a.csv", "--count=1", "--out=b.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "b.xlsx")
+    book.active["E2"] = "mine"
+    book.save(tmp_path / "b.xlsx")
+    (row,) = json.loads(run("inspect", "b.xlsx", "--json"))["rows"]
+    assert row == {"text": book.active["B2"].value, "label": "mine"}
+
+
+def test_every_command_and_flag_is_documented(capsys):
+    manual = (Path(__file__).parents[2] / "docs/classifier.md").read_text("utf-8")
+
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            semix.main([*command, "--help"])
+        return capsys.readouterr().out
+
+    for command in re.search("{(.*?)}", help_of())[1].split(","):
+        assert f"`semix {command} " in manual
+        for flag in set(re.findall(r"--([a-z_-]+)", help_of(command))) - {"help"}:
+            assert f"--{flag.replace('-', '_')}" in manual
 
 
 @pytest.mark.parametrize(
@@ -133,6 +202,13 @@ def test_evaluate(run, model):
         ("predict MODEL a.csv --out ./a.csv --overwrite", "is the input"),
         ("predict MODEL a.csv --out new.pdf", "names no format"),
         ("predict MODEL pairs.csv --out new.csv", "fitted on single texts"),
+        ("predict MODEL a.csv --abstain_rate 10", "a share between 0 and 1"),
+        ("predict MODEL a.csv --abstain_rate nan", "a share between 0 and 1"),
+        ("audit one.csv", "only one class"),
+        ("suggest MODEL a.csv", "was trained on"),
+        ("suggest MODEL a.csv --count 0", "from 1 to 1,000"),
+        ("suggest MODEL pairs.csv", "fitted on single texts"),
+        ("evaluate MODEL a.csv --report one.csv", "web page"),
         ("evaluate MODEL one.csv", "row 2 has the label 'x', which is not a training class"),
     ],
 )
