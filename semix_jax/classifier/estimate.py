@@ -39,7 +39,7 @@ def estimate(
         "balanced_accuracy": accuracy,
         "interval": (low, high),
         "rows": len(truth),
-        "untested": [classes[c] for c in np.flatnonzero(tried == 0)],
+        "untested": [classes[c] for c in np.flatnonzero(tried == 0).tolist()],
         "confused": [{"classes": (classes[a], classes[b]), "rows": n} for (a, b), n in confused],
         "need_examples": [classes[c] for c in np.lexsort((counts, recall)) if is_needy[c]],
     }

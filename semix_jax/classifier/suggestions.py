@@ -59,7 +59,7 @@ def _candidates(
     space, (probabilities, vectors) = ensemble.recall().space, ensemble.read(texts)
     second, first = np.sort(probabilities, axis=1)[:, -2:].T
     points = space.place(vectors)
-    for row in np.flatnonzero(space.nearest(vectors).distances[:, 0] > _SAME):
+    for row in np.flatnonzero(space.nearest(vectors).distances[:, 0] > _SAME).tolist():
         if any(texts[row]):  # Copied, or a candidate would keep its whole chunk in memory.
             own = probabilities[row].copy(), points[row].copy()
             yield _Candidate(first[row] - second[row], numbers[row], texts[row], *own)

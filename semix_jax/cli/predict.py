@@ -4,7 +4,7 @@ import argparse
 import json
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +55,8 @@ def _answers(
 
 
 def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled) -> None:
-    kept, shape = list(map(str, rows.table.header)), _flat
+    kept = list(map(str, rows.table.header))
+    shape: Callable[[dict[str, Any]], dict[str, Any]] = _flat
     if not writer.is_flat(path):
         kept, shape = _apart(kept, [], "_"), dict  # An object's keys cannot repeat.
     (blank,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.

@@ -90,8 +90,8 @@ class Corpus:
 
     def of_sources(self, rows: np.ndarray) -> "Corpus":
         """Keeps some originals, given in order, and their copies."""
-        kept = np.flatnonzero(np.isin(self.sources, rows))
-        texts, tokens = ([column[row] for row in kept] for column in (self.texts, self.tokens))
+        kept = np.flatnonzero(np.isin(self.sources, rows)).tolist()
+        texts, tokens = [self.texts[row] for row in kept], [self.tokens[row] for row in kept]
         return Corpus(texts, tokens, self.labels[kept], np.searchsorted(rows, self.sources[kept]))
 
     def __len__(self) -> int:
