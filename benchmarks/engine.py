@@ -6,7 +6,6 @@ python -m benchmarks.engine OUT.json CONFIG SEEDS FIELDS [brief]
 import ast
 import itertools
 import json
-import runpy
 import sys
 import tempfile
 import time
@@ -19,7 +18,8 @@ import jax
 import numpy as np
 
 from benchmarks import operations
-from semix_jax.cli import config_flag, process
+from semix_jax import config_files
+from semix_jax.cli import process
 from semix_jax.data import tasks
 from semix_jax.data.tokens import Corpus
 from semix_jax.experiment.setup import Setup
@@ -74,7 +74,7 @@ class Watch:
 
 def main(out: str, name: str, seeds: str, fields: str, brief: str = "") -> None:
     process.prepare()
-    config = runpy.run_path(str(config_flag.CONFIGS / f"{name}.py"))["get_config"]()
+    config = config_files.load(config_files.CONFIGS / f"{name}.py")
     config.update_from_flattened_dict(ast.literal_eval(fields))
     mesh, task = data_mesh(), tasks.load(config)
     setup = Setup.of(config, task, mesh)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flax import nnx
 from jax.sharding import Mesh
@@ -37,10 +37,12 @@ from semix_jax.training.mesh import local_part, on_cpu
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
 from semix_jax.training.stages import Stage
+from semix_jax.validation import flatten
 
 _log = logging.getLogger(__name__)
 WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
 _UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.
+_STAGE_2_ONLY = ("method", "order", "smoother", "alpha", "measure_every", "mix.", "stage2.")
 
 
 class Pairing(NamedTuple):
@@ -104,6 +106,16 @@ def split_method(method: str) -> tuple[str, str]:
             f"Use {base} alone, or one of {', '.join(MIXERS)}."
         )
     return base, suffix
+
+
+def first_stage_fields(config: ConfigDict) -> dict[str, Any]:
+    """Returns the fields that stage 1 depends on."""
+    fields = flatten(config.to_dict())
+    own = {name: value for name, value in fields.items() if not name.startswith(_STAGE_2_ONLY)}
+    # A word encoder's head is regularised in both stages, unless the method mixes.
+    return own | {
+        "mixes": config.encoder in WORD_ENCODERS and split_method(config.method)[0] in MIXERS
+    }
 
 
 def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:

@@ -71,6 +71,7 @@ _RULES: dict[str, Rule] = {
     ),
     "cbert.epochs": _at_least(0),
 }
+_INCIDENTAL = ("seeds", "data.dir", "source.", "mesh.", "rematerialize", "checkpoint_seconds")
 
 
 def check(config: ConfigDict) -> None:
@@ -87,6 +88,11 @@ def check(config: ConfigDict) -> None:
             "data.dev_fraction sets rows aside that nothing would measure. "
             "Set --config.measure_every too."
         )
+
+
+def bearing_on_results(config: ConfigDict) -> dict[str, Any]:
+    """Leaves out the seeds, and the fields that say only where data lies or how work is done."""
+    return {k: v for k, v in flatten(config.to_dict()).items() if not k.startswith(_INCIDENTAL)}
 
 
 def flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 import argparse
 import importlib
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from semix_jax import __version__
@@ -12,11 +14,12 @@ from semix_jax.errors import UsageError
 from semix_jax.paths import user_path
 
 _TABLE = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet"
+_Adder = Callable[[str, str], argparse.ArgumentParser]
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with process.reporting_faults():
-        arguments = _parser().parse_args(argv)
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
         importlib.import_module(f"semix_jax.cli.{arguments.command}").run(arguments)
 
 
@@ -25,13 +28,34 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    """A sweep's overrides have open-ended names, which argparse cannot declare."""
+    overrides, others = {}, []
+    for argument in argv:
+        if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.(.+?)=(.*)", argument)):
+            overrides[match[1]] = match[2]
+        else:
+            others.append(argument)
+    return _parser().parse_args(others, argparse.Namespace(overrides=overrides))
+
+
 def _parser() -> argparse.ArgumentParser:
     # An abbreviated flag would stop working when a later one shared its start.
     parser = _Parser("semix", description="Classify texts from a few examples.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    _add_classifier_commands(add)
+    _add_study_commands(add)
+    return parser
+
+
+def _add_classifier_commands(add: _Adder) -> None:
     inspect, audit, fit, predict, evaluate, suggest = (
-        commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        add(name, summary)
         for name, summary in {
             "inspect": "Show what is read from a labelled file.",
             "audit": "List labelled rows by falling difficulty, so that wrong labels come first.",
@@ -84,7 +108,24 @@ def _parser() -> argparse.ArgumentParser:
             flags = _spellings(f"{role}_column")
             reading.add_argument(*flags, metavar="NAME", help=f"the header over the {holds}")
         reading.add_argument("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
-    return parser
+
+
+def _add_study_commands(add: _Adder) -> None:
+    sweep = add("sweep", "Run a grid of experiments. --config.FIELD=VALUE changes every cell.")
+    what = "a sweep's file, or the name of a packaged one"
+    sweep.add_argument("sweeps", metavar="CONFIG", nargs="+", help=what)
+    what = "holds each cell's files, to go on from (%(default)s)"
+    sweep.add_argument("--workdir", metavar="DIR", type=user_path, default="runs/sweeps", help=what)
+    sweep.add_argument("--out", metavar="DIR", type=user_path, help="gets the lines (the workdir)")
+    what = "do only this part of the cells, counting from 0"
+    sweep.add_argument("--part", metavar="I/N", default="0/1", help=what)
+
+    report = add("report", "Make tables and figures from the lines of sweeps.")
+    report.add_argument("folder", metavar="FOLDER", type=user_path, help="holds the lines")
+    report.add_argument(
+        "--out", metavar="DIR", type=user_path, required=True, help="gets the files"
+    )
+    report.add_argument("--overwrite", action="store_true", help="replace an earlier report")
 
 
 def _spellings(name: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The researcher's door: a config in, scores over seeds out."""
 
+import dataclasses
 import itertools
 import logging
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from ml_collections import ConfigDict
 
 from semix_jax import recipe, validation
 from semix_jax.data import tasks
-from semix_jax.experiment.setup import Setup
+from semix_jax.experiment.setup import Extras, Setup
 from semix_jax.experiment.trial import Trial
 from semix_jax.results import records
 from semix_jax.results.workdir import Workdir
@@ -23,7 +24,9 @@ from semix_jax.training.team import Team
 _log = logging.getLogger(__name__)
 
 
-def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> dict[str, Any]:
+def run(
+    config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None, extras: Extras | None = None
+) -> dict[str, Any]:
     """Does what `path` does not hold yet, on the mesh's devices, and returns its `results.json`."""
     validation.check(config)
     recipe.split_method(config.method)
@@ -34,7 +37,7 @@ def run(config: ConfigDict, path: epath.PathLike, mesh: Mesh | None = None) -> d
         _log.info("Every seed has finished already.")
         return workdir.results
 
-    setup = Setup.of(config, task, mesh)
+    setup = dataclasses.replace(Setup.of(config, task, mesh), extras=extras or Extras())
     team = setup.choose_team(memory_of(mesh))
     with workdir.claim():
         if done := [seed for seed in config.seeds if seed in workdir.finished]:

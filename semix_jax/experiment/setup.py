@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
 from jax.sharding import Mesh
@@ -14,10 +15,24 @@ from semix_jax.data.examples import Examples
 from semix_jax.data.lengths import Lengths
 from semix_jax.data.tasks import Task
 from semix_jax.data.tokens import Corpus
+from semix_jax.encoders.base import Model
 from semix_jax.training import placement
+from semix_jax.training.course import Pupil
+from semix_jax.training.first_stages import FirstStages
 from semix_jax.training.footprint import Sketch, Sketcher
 from semix_jax.training.shapes import Outlook
 from semix_jax.training.team import Team
+
+Instrument = Callable[["Setup", Pupil, Model], Iterable[dict[str, Any]]]
+"""Measures a trained model, as lines of JSON."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Extras:
+    """What a sweep adds to an experiment."""
+
+    first_stages: FirstStages | None = None
+    instruments: Mapping[str, Instrument] = dataclasses.field(default_factory=dict)  # By file.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +44,7 @@ class Setup:
     folds: dict[int, list[sampling.Fold]]  # By seed.
     recipe: recipe.Recipe
     outlook: Outlook
+    extras: Extras = Extras()
 
     @classmethod
     def of(cls, config: ConfigDict, task: Task, mesh: Mesh) -> Self:

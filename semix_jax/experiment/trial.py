@@ -60,8 +60,9 @@ class Trial:
 
     def _run_fold(self, fold: int, record: dict[str, Any] | None) -> None:
         setup, pupils = self._setup, [self._pupil(seed, fold) for seed in self._seeds]
+        kept = None if setup.task.evaluation is None else setup.extras.first_stages  # One a seed.
         course = Course(
-            setup.recipe.stages, setup.recipe.new_model, pupils, setup.outlook, self._team
+            setup.recipe.stages, setup.recipe.new_model, pupils, setup.outlook, self._team, kept
         )
         with self._keeper.deferring_sigterm():
             self._train(course, fold, record)
@@ -111,6 +112,10 @@ class Trial:
         self._charge("eval_seconds")
         if curve := pupil.monitor.curve():
             self._workdir.write_lines(self._name(seed, fold, "curve.jsonl"), curve)
+        for name, instrument in setup.extras.instruments.items():
+            lines = list(instrument(setup, pupil, model))
+            self._workdir.write_lines(self._name(seed, fold, f"{name}.jsonl"), lines)
+            self._charge("eval_seconds")
         if setup.config.save_weights:
             self._workdir.write_weights(self._name(seed, fold, "weights"), model)
             tokenizer = setup.recipe.backbone.tokenizer.to_str()

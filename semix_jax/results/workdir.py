@@ -20,12 +20,10 @@ from semix_jax.errors import UsageError, first_line
 from semix_jax.paths import stamp
 from semix_jax.results import storage
 from semix_jax.training import checkpoints
-from semix_jax.validation import flatten
+from semix_jax.validation import bearing_on_results
 
 _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
-# Where the rows lie does not matter: their fingerprint is compared instead.
-_UNCOMPARED = ("seeds", "data.dir", "source.", "mesh.", "rematerialize", "checkpoint_seconds")
 _FILES = ("encoder", "words.vectors", "treemix.trees")
 _FOLD_FILES = ("augmented.jsonl", "curve.jsonl", "tensorboard", "tokenizer.json", "weights")
 
@@ -34,10 +32,9 @@ class Workdir:
     def __init__(self, path: epath.PathLike, config: ConfigDict, fingerprint: str):
         """Refuses a folder whose results this experiment would replace or contradict."""
         self.path = epath.Path(path)
-        fields = flatten(json.loads(json.dumps(config.to_dict())))
-        settings = {k: v for k, v in fields.items() if not k.startswith(_UNCOMPARED)}
-        settings["the data"] = fingerprint
-        stamps = {f"the files of {field}": stamp(fields[field]) for field in _FILES}
+        settings = json.loads(json.dumps(bearing_on_results(config)))
+        settings["the data"] = fingerprint  # Where the rows lie does not matter.
+        stamps = {f"the files of {field}": stamp(settings[field]) for field in _FILES}
         self._settings = hosts.on_leader(lambda: settings | stamps)
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")

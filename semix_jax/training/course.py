@@ -10,6 +10,7 @@ import jax
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Evidence
+from semix_jax.training.first_stages import FirstStage, FirstStages
 from semix_jax.training.inference import infer
 from semix_jax.training.loop import Pause, Schedule
 from semix_jax.training.margins import MarginLog
@@ -46,18 +47,36 @@ class Course:
     pupils: Sequence[Pupil]
     outlook: Outlook
     team: Team
+    first_stages: FirstStages | None = None  # It takes stage 1 from there, or leaves it there.
 
     def run(self, record: dict[str, Any] | None = None) -> Iterator[Progress]:
         """Trains, and reports at each pause."""
-        self._models = self.team.stack(self.new_model(pupil.seed) for pupil in self.pupils)
         self._margins = [MarginLog.empty(len(pupil.augmented)) for pupil in self.pupils]
-        start = record["stage"] if record else 0
+        start, kept = record["stage"] if record else 0, self.first_stages
+        if not record and kept and all(pupil.seed in kept for pupil in self.pupils):
+            self._take_first_stages(kept)
+            start = 1
+        else:
+            self._models = self.team.stack(self.new_model(pupil.seed) for pupil in self.pupils)
         for number in range(start, len(self.stages)):
             yield from self._run_stage(number, record if number == start else None)
+            if number == 0 and kept is not None:
+                self._leave_first_stages(kept)
 
     def model(self, index: int) -> Model:
         """Returns a pupil's model, once `run` has ended."""
         return self.pupils[index].monitor.choose(self.team.member(self._models, index))
+
+    def _take_first_stages(self, kept: FirstStages) -> None:
+        self._models = self.team.stack(kept.model(pupil.seed) for pupil in self.pupils)
+        for pupil, log in zip(self.pupils, self._margins, strict=True):
+            for column, known in zip(log, kept[pupil.seed].margins, strict=True):
+                column[: len(known)] = known
+
+    def _leave_first_stages(self, kept: FirstStages) -> None:
+        for index, (pupil, log) in enumerate(zip(self.pupils, self._margins, strict=True)):
+            margins = MarginLog(*(column[: len(pupil.originals)] for column in log))
+            kept.offer(pupil.seed, FirstStage(self.team.member(self._models, index), margins))
 
     def _run_stage(self, number: int, record: dict[str, Any] | None) -> Iterator[Progress]:
         stage = self.stages[number]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from semix_jax.cli.config_flag import CONFIGS
+from semix_jax.config_files import CONFIGS
 
 
 def command(folder, *arguments):

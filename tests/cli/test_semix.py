@@ -175,7 +175,8 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
 
 
 def test_every_command_and_flag_is_documented(capsys):
-    manual = (Path(__file__).parents[2] / "docs/classifier.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("classifier.md", "sweeps.md"))
 
     def help_of(*command):
         with pytest.raises(SystemExit):

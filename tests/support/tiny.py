@@ -2,14 +2,13 @@
 
 import json
 import re
-import runpy
 
 import jax
 import numpy as np
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax.cli.config_flag import CONFIGS
+from semix_jax import config_files
 from semix_jax.data import tasks
 from semix_jax.data.examples import Examples
 from semix_jax.data.layout import Layout
@@ -26,7 +25,7 @@ WIDTH, DEPTH, HEADS = 16, 2, 2
 
 def packaged_config(name, **fields):
     """A double underscore in a field's name stands for a dot."""
-    config = runpy.run_path(str(CONFIGS / f"{name}.py"))["get_config"]()
+    config = config_files.load(config_files.CONFIGS / f"{name}.py")
     config.update_from_flattened_dict({k.replace("__", "."): v for k, v in fields.items()})
     return config
 

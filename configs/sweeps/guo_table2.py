@@ -1,0 +1,11 @@
+"""Guo et al., Table 2: a CNN with random vectors, tuned. Its loss curves on MR are Figure 2."""
+
+
+def get_sweep() -> list[dict]:
+    return [
+        {
+            "paper": "guo_table2",
+            "config": ["guo_trec", "guo_sst1", "guo_sst2", "guo_subj", "guo_mr"],
+            "method": ["none", "wordmixup", "senmixup"],
+        }
+    ]

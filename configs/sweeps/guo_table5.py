@@ -1,0 +1,12 @@
+"""Guo et al., Table 5: a CNN with GloVe from the current folder, tuned."""
+
+
+def get_sweep() -> list[dict]:
+    return [
+        {
+            "paper": "guo_table5",
+            "config": ["guo_trec", "guo_sst1", "guo_sst2", "guo_subj", "guo_mr"],
+            "method": ["none", "wordmixup", "senmixup"],
+            "words.vectors": "glove.840B.300d.txt",
+        }
+    ]

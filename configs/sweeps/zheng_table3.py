@@ -1,0 +1,13 @@
+"""Zheng et al., Table 3: the order of the examples, without smoothing."""
+
+
+def get_sweep() -> list[dict]:
+    return [
+        {
+            "paper": "zheng_table3",
+            "config": ["sst2", "rotten_tomatoes", "amazon_counterfactual"],
+            "method": "ssmix+se",
+            "smoother": "none",
+            "order": ["random", "easy_to_hard", "hard_to_easy"],
+        }
+    ]

@@ -1,0 +1,12 @@
+"""Zheng et al., Table 4: smoothing, on top of SE's partners and order."""
+
+
+def get_sweep() -> list[dict]:
+    return [
+        {
+            "paper": "zheng_table4",
+            "config": ["sst2", "rte", "amazon_counterfactual"],
+            "method": "ssmix+se",
+            "smoother": ["none", "uniform", "instance"],
+        }
+    ]

@@ -1,0 +1,1 @@
+"""Sweeps over experiments, and the tables and figures made from their results."""

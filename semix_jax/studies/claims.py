@@ -1,0 +1,88 @@
+"""What the two papers claim, and whether the runs bear it out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from semix_jax.studies import published
+from semix_jax.studies.lines import Line
+from semix_jax.studies.study import Difference, Score, Study, accuracy, difference
+from semix_jax.studies.typesetting import Table
+
+
+class Claim(NamedTuple):
+    """That on average over some contrasts, the first value of a field beats the second."""
+
+    paper: str
+    statement: str
+    contrasts: Sequence[tuple[str, str]]
+    field: str = "method"
+    score: Score = accuracy
+
+
+def flatness(line: Line) -> float:
+    """Minus the mean rise of the loss from the surface's centre, in hundredths of a nat."""
+    losses = [point["loss"] for point in line["surface"]]
+    return 100 * (losses[len(losses) // 2] - float(np.mean(losses)))
+
+
+_MIXERS = ("tmix", "ssmix", "embedmix", "treemix")
+_SE = [(f"{mixer}+se", mixer) for mixer in _MIXERS]
+_GUO = [("wordmixup", "none"), ("senmixup", "none")]
+CLAIMS = (
+    Claim("zheng_table1", "SE improves its base mixer", _SE),
+    Claim("zheng_table1", "Mixup beats fine-tuning", [(mixer, "none") for mixer in _MIXERS]),
+    Claim("zheng_table2", "SE improves SSMix on a large encoder", _SE),
+    Claim("zheng_table3", "Easy to hard beats random", [("easy_to_hard", "random")], "order"),
+    Claim("zheng_table4", "Instance smoothing beats none", [("instance", "none")], "smoother"),
+    Claim("zheng_table6", "SE improves TMix across λ", _SE),
+    Claim("zheng_figure2", "SE improves SSMix across α", _SE),  # noqa: RUF001
+    Claim("zheng_figure3", "SE improves SSMix across amounts of data", _SE),
+    Claim("zheng_figure4", "SE transfers better than SSMix", _SE),
+    Claim("zheng_figure5", "SE's loss surface is flatter than SSMix's", _SE, score=flatness),
+    Claim("guo_table2", "Mixup improves a CNN with random tuned vectors", _GUO),
+    Claim("guo_table3", "Mixup improves an LSTM with random tuned vectors", _GUO),
+    Claim("guo_table4", "Mixup improves a CNN with random fixed vectors", _GUO),
+    Claim("guo_table5", "Mixup improves a CNN with GloVe, tuned", _GUO),
+    Claim("guo_table6", "Mixup improves a CNN with GloVe, fixed", _GUO),
+)
+_NOTE = (
+    "Differences are in points of accuracy, or for flatness in hundredths of a nat, paired by "
+    "seed, with 95% intervals that are not corrected for the number of claims. A claim holds if "
+    "its interval lies above 0. It does not hold if the interval lies below the paper's gain, or "
+    "below 0 where the paper prints no gain."
+)
+
+
+def table(studies: Sequence[Study]) -> Table | None:
+    rows = [row for claim in CLAIMS for study in studies for row in _judged(claim, study)]
+    return Table(["Claim", "Sweep", "Paper", "Ours", "Verdict"], rows, _NOTE) if rows else None
+
+
+def verdict(found: Difference, claimed: float | None) -> str:
+    if found.mean - found.half > 0:
+        return "holds"
+    return "does not hold" if found.mean + found.half < max(claimed or 0, 0) else "cannot tell"
+
+
+def _judged(claim: Claim, study: Study) -> Iterator[list[str]]:
+    if study.paper != claim.paper:
+        return
+    study = study.transferred() or study
+    pairs = [
+        (variant, other)
+        for better, worse in claim.contrasts
+        for variant in study.variants
+        if variant.has({claim.field: better})
+        and (other := study.counterpart(variant, {claim.field: worse}))
+    ]
+    if found := difference(pairs, study.tasks, claim.score):
+        printed = [
+            [published.accuracy(study.paper, variant, task) or np.nan for variant in pair]
+            for pair in pairs
+            for task in study.tasks
+        ]
+        gain = float(np.mean(np.subtract(*np.transpose(printed))))
+        claimed, shown = (None, "") if np.isnan(gain) else (gain, f"{gain:+.1f}")
+        yield [claim.statement, study.name, shown, str(found), verdict(found, claimed)]

@@ -1,0 +1,111 @@
+"""A sweep's file, spread out into checked cells. `docs/sweeps.md` describes it."""
+
+import ast
+import dataclasses
+import functools
+import hashlib
+import itertools
+import json
+import math
+import operator
+import runpy
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from semix_jax import config_files, recipe, validation
+from semix_jax.config import get_config
+from semix_jax.errors import UsageError, first_line
+
+MAX_CELLS = 10_000
+_NOT_FIELDS = ("config", "paper", "transfer", "surface")
+_DEFAULTS = validation.flatten(get_config().to_dict())
+
+
+@dataclasses.dataclass(frozen=True)
+class Cell:
+    sweep: str
+    config: ConfigDict
+    given: Mapping[str, Any]  # The fields that the sweep set.
+    paper: str | None = None  # The published table or figure that it belongs to.
+    transfer: tuple[str, ...] = ()  # The configs of other tasks to score it on.
+    surface: int = 0  # Points along each side of its loss surface.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that bear on a result, if they were set or differ from Zheng's protocol."""
+        fields, shown = validation.bearing_on_results(self.config), {*self.given, *self._changed()}
+        return {name: value for name, value in fields.items() if name in shown}
+
+    @property
+    def name(self) -> str:
+        """Is equal for cells that give equal results, also in different sweeps."""
+        parts = self._changed(), self.config.source.to_dict(), self.transfer, self.surface
+        identity = json.dumps(parts, sort_keys=True)
+        return f"{self.config.method}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+
+    @property
+    def first_stage(self) -> str:
+        """Is equal for cells whose stage 1 is."""
+        return json.dumps(recipe.first_stage_fields(self.config), sort_keys=True)
+
+    def _changed(self) -> dict[str, Any]:
+        fields = validation.bearing_on_results(self.config)
+        return {name: value for name, value in fields.items() if value != _DEFAULTS.get(name)}
+
+
+def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
+    """Takes overrides as they were typed. Each replaces its field's value, or values."""
+    try:
+        grids = [
+            {name: value if isinstance(value, list) else [value] for name, value in grid.items()}
+            for grid in runpy.run_path(str(path))["get_sweep"]()
+        ]
+    except Exception as error:  # It is the user's own code.
+        raise UsageError(
+            f"{path} does not give a sweep ({type(error).__name__}: {first_line(error)}). "
+            "Its get_sweep() should return a list of dicts; see docs/sweeps.md."
+        ) from error
+    count = sum(math.prod(map(len, grid.values())) for grid in grids)
+    if not 0 < count <= MAX_CELLS:
+        raise UsageError(f"{path} has {count:,} cells. Give from 1 to {MAX_CELLS:,}.")
+    distinct: dict[str, Cell] = {}
+    for grid in grids:
+        for values in itertools.product(*grid.values()):
+            cell = _cell(path, dict(zip(grid, values, strict=True)), overrides)
+            if distinct.setdefault(cell.name, cell).config.seeds != cell.config.seeds:
+                raise UsageError(f"{path} has cells that differ only in seeds. Give one tuple.")
+    return list(distinct.values())
+
+
+def _cell(path: Path, point: dict[str, Any], overrides: Mapping[str, str]) -> Cell:
+    if "config" not in point:
+        raise UsageError(f'{path} has a grid with no "config". Name one, such as "rte".')
+    config = config_files.load(config_files.locate(str(point["config"])))
+    given = {name: value for name, value in point.items() if name not in _NOT_FIELDS}
+    for name, value in {**given, **overrides}.items():
+        config_files.check_field(name, config)
+        *parents, leaf = name.split(".")
+        group = functools.reduce(operator.getitem, parents, config)
+        try:
+            group[leaf] = _parsed(value, group.get_type(leaf)) if name in overrides else value
+        except (TypeError, ValueError, SyntaxError) as error:
+            raise UsageError(f"{name} cannot be {value!r}. See docs/configuration.md.") from error
+    validation.check(config)
+    recipe.split_method(config.method)
+
+    transfer, surface = point.get("transfer", ()), point.get("surface", 0)
+    if not isinstance(transfer, tuple):
+        raise UsageError(f'In {path}, give "transfer" a tuple of configs, such as ("sst2",).')
+    if surface not in (0, *range(3, 102, 2)):
+        raise UsageError(f'In {path}, give "surface" an odd number of points, from 3 to 101.')
+    if config.data.folds and (transfer or surface):
+        raise UsageError("Transfer and surfaces need one model a seed. Set data.folds to 0.")
+    return Cell(path.stem, config, {**given, **overrides}, point.get("paper"), transfer, surface)
+
+
+def _parsed(text: str, kind: type) -> Any:
+    value = text if kind is str else ast.literal_eval(text)
+    return (value,) if kind is tuple and not isinstance(value, tuple | list) else value

@@ -1,0 +1,59 @@
+"""A sweep's results: one JSON line a run, in files named after the sweep."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from semix_jax import atomic
+from semix_jax.errors import UsageError
+
+Line = dict[str, Any]
+FORMAT_VERSION = 1
+_NEEDED = {"sweep", "cell", "task", "method", "seed", "accuracy", "macro_f1", "settings"}
+
+
+def read(folder: Path) -> list[Line]:
+    """Returns each run of the folder's own files once, even if two parts both hold it."""
+    distinct: dict[tuple[str, str, int], Line] = {}
+    for path in sorted(folder.glob("[!.]*.jsonl")):
+        for number, text in enumerate(path.read_bytes().splitlines(), 1):
+            if text.strip():
+                line = _parsed(text, f"Line {number} of {path}")
+                distinct.setdefault((line["sweep"], line["cell"], line["seed"]), line)
+    return list(distinct.values())
+
+
+class Book:
+    """The folder that lines are added to. Each part writes its own files, and reads them all."""
+
+    def __init__(self, folder: Path, part: tuple[int, int]):
+        atomic.check_writable(folder / "lines")
+        self._folder, self._suffix = folder, f".part_{part[0]}" * (part[1] > 1)
+        self._known = {(line["sweep"], line["cell"], line["seed"]) for line in read(folder)}
+
+    def has(self, sweep: str, cell: str, seeds: Iterable[int]) -> bool:
+        return all((sweep, cell, seed) in self._known for seed in seeds)
+
+    def add(self, sweep: str, lines: Sequence[Line]) -> None:
+        new = [line for line in lines if not self.has(sweep, line["cell"], [line["seed"]])]
+        path = self._folder / f"{sweep}{self._suffix}.jsonl"
+        with filelock.FileLock(self._folder / ".lock"):
+            before = [path.read_text("utf-8").rstrip("\n"), "\n"] if path.exists() else []
+            added = atomic.json_lines({"format_version": FORMAT_VERSION, **line} for line in new)
+            atomic.write_text(path, [*before, *added])
+
+
+def _parsed(text: bytes, place: str) -> Line:
+    try:
+        line = json.loads(text)
+        is_later, is_whole = line["format_version"] > FORMAT_VERSION, line.keys() >= _NEEDED
+    except (ValueError, KeyError, TypeError):
+        is_later = is_whole = False
+    if is_later:
+        raise UsageError(f"{place} is from a later release. Upgrade semix-jax.")
+    if not is_whole:
+        raise UsageError(f"{place} is not a result of `semix sweep`. Mend or move that file.")
+    return line

@@ -1,0 +1,99 @@
+import itertools
+
+import pytest
+
+from semix_jax import atomic
+from semix_jax.cli import semix
+from semix_jax.studies import claims, report
+from semix_jax.studies.study import Difference
+
+
+def runs(task, method, accuracies, paper="zheng_table1", extras=None, **settings):
+    common = {"format_version": 1, "sweep": "mine", "paper": paper, "encoder": "bert", "updates": 9}
+    common |= {
+        "task": task,
+        "method": method,
+        "cell": f"{task}{method}{settings}",
+        **(extras or {}),
+    }
+    common |= {"eval_rows": 100, "majority": 0.6, "majority_macro_f1": 0.375, "settings": settings}
+    return [
+        common | {"seed": seed, "accuracy": accuracy / 100, "macro_f1": 0.4}
+        for seed, accuracy in enumerate(accuracies)
+    ]
+
+
+def page(*groups):
+    return report.files([*itertools.chain(*groups)])[report.PAGE].decode()
+
+
+def test_scores_and_differences_by_hand():
+    made = page(
+        runs("sst2", "tmix", [50, 60, 70]),
+        runs("sst2", "tmix+se", [51, 62, 73, 62])[::-1],
+        runs("rte", "tmix", [50, 50, 50]),
+        runs("rte", "tmix+se", [53, 53, 50]),
+    )
+    assert "| tmix | 60.0 ± 10.0 (40.0) [54.9] | 50.0 ± 0.0 (40.0) [49.6] | 55.0 ± 5.0 (40" in made
+    assert "| majority class | 60.0 (37.5) |" in made
+    # On SST-2 the three shared seeds gain 1, 2 and 3, so the half-width is 4.303 / √3.
+    # Over both tasks they gain 2, 2.5 and 1.5.
+    assert (
+        "tmix+se against tmix | +2.0 [-0.5, +4.5] | +2.0 [-2.3, +6.3] | +2.0 [+0.8, +3.2]" in made
+    )
+    assert "| SE improves its base mixer | mine | +1.5 | +2.0 [+0.8, +3.2] | holds |" in made
+    assert "Seeds: 3 to 4." in made
+
+
+def test_a_claim_is_judged_against_its_own_control_or_not_at_all():
+    easy, hard, random = (
+        runs("sst2", "ssmix+se", [score] * 2, "zheng_table3", order=order)
+        for order, score in {"easy_to_hard": 60, "hard_to_easy": 50, "random": 61}.items()
+    )
+    assert "Verdict" not in page(hard, easy)
+    assert "| +0.1 | -1.0 [-1.0, -1.0] | does not hold |" in page(hard, easy, random)
+
+
+@pytest.mark.parametrize(
+    ("mean", "half", "claimed", "expected"),
+    [
+        (1, 0.5, 3, "holds"),
+        (1, 1.5, 3, "does not hold"),
+        (1, 2.5, 3, "cannot tell"),
+        (-1, 1.5, None, "cannot tell"),
+        (-1, 0.5, None, "does not hold"),
+        (5, float("nan"), 3, "cannot tell"),
+    ],
+)
+def test_verdicts(mean, half, claimed, expected):
+    assert claims.verdict(Difference(mean, half), claimed) == expected
+
+
+def test_other_settings_get_their_own_rows_and_stay_text():
+    lines = runs("a", "none", [50], encoder="<b>|$x_1%") + runs("a", "none", [70], encoder="other")
+    files = report.files(lines)
+    assert r"| none, encoder=\<b>\|\$x_1% | 50.0 (40.0) |" in files[report.PAGE].decode()
+    assert rb"\textless{}b\textgreater{}\textbar{}\$x\_1\% & 50.0" in files["mine_scores.tex"]
+
+
+def test_the_command_draws_each_figure_and_replaces_nothing_unasked(tmp_path):
+    scores = {"accuracy": 0.5, "macro_f1": 0.5, "eval_rows": 9}
+    extras = {
+        "curve": [{"update": n, "train_loss": 1 / n, "eval_loss": 1} for n in (1, 2)],
+        "surface": [{"a": a, "b": b, "loss": a * a} for a in (-1, 0, 1) for b in (-1, 0, 1)],
+        "transfer": [{"task": "rte", **scores, "majority": 0.5, "majority_macro_f1": 0.3}],
+    }
+    lines = runs("$a", "ssmix", [50, 52], None, extras)
+    for alpha in (0.1, 0.2, 0.3):
+        lines += runs("$a", "ssmix+se", [55, 60], None, alpha=alpha)
+    atomic.write_text(tmp_path / "mine.jsonl", atomic.json_lines(lines))
+    command = ["report", str(tmp_path), "--out", str(out := tmp_path / "out")]
+    semix.main(command)
+    kinds = {path.stem.removeprefix("mine_") for path in out.glob("*.png")}
+    assert kinds == {"alpha", "loss", "surface", "transfer"}
+    assert "alpha=0.3 against ssmix | +6.5 " in (out / report.PAGE).read_text("utf-8")
+    with pytest.raises(SystemExit, match="exists"):
+        semix.main(command)
+    (tmp_path / "other.jsonl").write_text('{"text": "a"}')
+    with pytest.raises(SystemExit, match=r"Line 1 of .*other\.jsonl is not a result"):
+        semix.main([*command, "--overwrite"])
