@@ -1,4 +1,4 @@
-"""Config in, components out. No other module reads the name of a method or an encoder."""
+"""Config in, components out. No other module turns a method's name into behaviour."""
 
 import dataclasses
 import functools

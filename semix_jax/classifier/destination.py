@@ -8,7 +8,7 @@ from semix_jax.errors import UsageError
 
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
 MEMORY, TEXTS = "memory.safetensors", "texts.json"
-_REPLACEABLE = (MANIFEST, HEADS, CARD, MEMORY, TEXTS, ".DS_Store")
+_REPLACEABLE = (MANIFEST, HEADS, CARD, MEMORY, ".DS_Store")
 
 
 def check_destination(path: Path, overwrite: bool) -> None:
@@ -20,7 +20,9 @@ def check_destination(path: Path, overwrite: bool) -> None:
     atomic.check_writable(path)
     if not (names := sorted(entry.name for entry in path.glob("*"))):
         return
-    others = [n for n in names if n not in _REPLACEABLE and not re.fullmatch(r"encoder_\d+", n)]
+    # A model of format 1 has no memory, so texts beside it are the user's own.
+    own = (*_REPLACEABLE, TEXTS) if MEMORY in names else _REPLACEABLE
+    others = [n for n in names if n not in own and not re.fullmatch(r"encoder_\d+", n)]
     if others or MANIFEST not in names:
         raise UsageError(
             f"{path} holds {(others or names)[0]}, which is not part of a model. "

@@ -1,10 +1,12 @@
 """Cross-fitting: each row is scored by a model that was fitted, tuning and all, without it."""
 
+import collections
 from typing import NamedTuple
 
 import numpy as np
 
 from semix_jax.classifier.discriminant import Linear
+from semix_jax.data.examples import Examples
 from semix_jax.data.sampling import deal
 from semix_jax.encoders.base import Encoder
 from semix_jax.encoders.export import Origin
@@ -35,10 +37,15 @@ class Fitted(NamedTuple):
         return self._replace(head=self.head.times(weight), by_fold=by_fold)
 
 
-def split(labels: np.ndarray, seed: int) -> list[Fold]:
-    """Deals each class evenly. The only row of a class is never held out."""
+def split(rows: Examples, seed: int) -> list[Fold]:
+    """Deals each class evenly.
+
+    The only row of a class is never held out, nor a text that another row would give away.
+    """
+    labels, copies = rows.labels, collections.Counter(rows.texts)
     fold_of = deal(labels, _FOLDS, generator(seed, "cross-fitting"))
-    can_be_spared, folds, held = np.bincount(labels)[labels] > 1, [], 0
+    can_be_spared = (np.bincount(labels)[labels] > 1) & [copies[text] == 1 for text in rows.texts]
+    folds, held = [], 0
     for number in range(_FOLDS):
         is_unseen = (fold_of == number) & can_be_spared
         if is_unseen.any() and held < _ENOUGH:

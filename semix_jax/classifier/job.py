@@ -37,7 +37,7 @@ class Job(NamedTuple):
         kept = survey.distinct()
         task = Task("", survey.classes, survey.examples.take(kept), dev=None, evaluation=None)
         numbers = np.array([rows[index].number for index in kept])
-        split = folds.split(task.train.labels, settings.seed)
+        split = folds.split(task.train, settings.seed)
         return cls(settings, config, task, numbers, split, data_mesh())
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
-from semix_jax.data.examples import label_name
+from semix_jax.data.examples import label_name, printable
 
 _LABEL_WIDTH, _TEXT_WIDTH = 32, 100
 
@@ -32,6 +32,4 @@ def _render(findings: list[dict[str, Any]]) -> str:
 
 
 def _cell(text: str, width: int) -> str:
-    """One short line, with nothing that a terminal would obey."""
-    shown = "".join(character if character.isprintable() else " " for character in text[:width])
-    return shown + "…" * (len(text) > width)
+    return printable(text[:width]) + "…" * (len(text) > width)

@@ -6,7 +6,7 @@ from typing import Any
 
 from semix_jax.cli import reading
 from semix_jax.data import tables
-from semix_jax.data.examples import label_name, text_fields
+from semix_jax.data.examples import label_name, printable, text_fields
 from semix_jax.data.survey import Survey
 
 
@@ -33,5 +33,5 @@ def _render(report: dict[str, Any]) -> str:
     lines = [f"{len(rows):,} rows, {len(counts):,} classes, {report['repeats']:,} repeats", ""]
     for role, header in report["columns"].items():
         lines.append(f"{role:<10}column {header!r}, as in {str(rows[0][role])[:60]!r}")
-    lines += ["", *(f"{count:>8,}  {name}" for name, count in counts.items())]
+    lines += ["", *(f"{count:>8,}  {printable(name)}" for name, count in counts.items())]
     return "\n".join([*lines, "", *report["warnings"]]).rstrip()

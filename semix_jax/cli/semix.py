@@ -31,12 +31,19 @@ class _Parser(argparse.ArgumentParser):
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     """A sweep's overrides have open-ended names, which argparse cannot declare."""
     overrides, others = {}, []
-    for argument in argv:
-        if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.(.+?)=(.*)", argument)):
-            overrides[match[1]] = match[2]
+    for word in argv:
+        if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.([^=]+)(?:=(.*))?", word)):
+            overrides[match[1]] = "true" if match[2] is None else match[2]
         else:
-            others.append(argument)
-    return _parser().parse_args(others, argparse.Namespace(overrides=overrides))
+            others.append(word)
+    arguments, rest = _parser().parse_known_args(others, argparse.Namespace(overrides=overrides))
+    # Python 3.11 gives up on an optional FILE that follows a flag.
+    if getattr(arguments, "file", "") is None:
+        arguments.file = rest.pop(0) if rest and not re.match("-.", rest[0]) else "-"
+    if rest:
+        hint = f"See `semix {arguments.command} --help`."
+        raise UsageError(f"unrecognized arguments: {' '.join(rest)}. {hint}")
+    return arguments
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -71,7 +78,7 @@ def _add_classifier_commands(add: _Adder) -> None:
         command.add_argument("file", metavar="FILE", type=user_path, help=_TABLE)
     for command in (predict, suggest):
         what = f"{_TABLE}; one text a line; or - for standard input (the default)"
-        command.add_argument("file", metavar="FILE", nargs="?", default="-", help=what)
+        command.add_argument("file", metavar="FILE", nargs="?", help=what)
     for command in (inspect, audit, evaluate):
         command.add_argument("--json", action="store_true", help="print JSON")
 

@@ -57,6 +57,11 @@ def label_name(label: Label) -> str:
     return label if isinstance(label, str) else json.dumps(label)
 
 
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def label_key(label: Label) -> str:
     """Is equal for labels of one class. Unlike `==`, it keeps 1, 1.0 and true apart."""
     return unicodedata.normalize("NFC", label_name(label).strip().casefold())

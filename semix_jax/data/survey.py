@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from semix_jax.data.examples import Examples, Label, Row, Text, find_classes, label_name
+from semix_jax.data.examples import Examples, Label, Row, Text, find_classes, label_name, printable
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,5 +52,5 @@ class Survey:
 
 
 def _some(values: Iterable[Label]) -> str:
-    names = [label_name(value)[:40] for value in values]
+    names = [printable(label_name(value)[:40]) for value in values]
     return ", ".join(names[:8]) + (", ..." if names[8:] else "")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semix_jax.data.examples import Label, label_name
+from semix_jax.data.examples import Label, label_name, printable
 from semix_jax.results import scores
 
 _WIDEST_MATRIX = 12  # Classes; with more, the commonest mistakes are listed instead.
@@ -47,10 +47,11 @@ def render(scored: Mapping[str, Any]) -> str:
     lines = [f"{scored['rows']:,} rows; scores in per cent", ""]
     lines += [f"{title:<18}{100 * scored[key]:5.1f}" for key, title in titles.items()]
     lines += ["", "precision  recall     F1    rows  class"]
-    for name, of in scored["by_class"].items():
+    names = list(map(printable, scored["by_class"]))
+    for name, of in zip(names, scored["by_class"].values(), strict=True):
         precision, recall, f1 = (100 * of[key] for key in ("precision", "recall", "f1"))
         lines.append(f"{precision:9.1f}{recall:8.1f}{f1:7.1f}{of['support']:8,}  {name}")
-    names, confusion = list(scored["by_class"]), np.array(scored["confusion_matrix"])
+    confusion = np.array(scored["confusion_matrix"])
     layout = _matrix if len(names) <= _WIDEST_MATRIX else _commonest_mistakes
     return "\n".join([*lines, "", *layout(confusion, names)])
 

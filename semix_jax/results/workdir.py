@@ -28,14 +28,19 @@ _FILES = ("encoder", "words.vectors", "treemix.trees")
 _FOLD_FILES = ("augmented.jsonl", "curve.jsonl", "tensorboard", "tokenizer.json", "weights")
 
 
+def file_stamps(config: ConfigDict) -> dict[str, int]:
+    """Changes when a local encoder, vectors or trees do."""
+    fields = bearing_on_results(config)
+    return {f"the files of {field}": stamp(fields[field]) for field in _FILES}
+
+
 class Workdir:
     def __init__(self, path: epath.PathLike, config: ConfigDict, fingerprint: str):
         """Refuses a folder whose results this experiment would replace or contradict."""
         self.path = epath.Path(path)
         settings = json.loads(json.dumps(bearing_on_results(config)))
         settings["the data"] = fingerprint  # Where the rows lie does not matter.
-        stamps = {f"the files of {field}": stamp(settings[field]) for field in _FILES}
-        self._settings = hosts.on_leader(lambda: settings | stamps)
+        self._settings = hosts.on_leader(lambda: settings | file_stamps(config))
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")
         self._seeds, self._saves_weights = config.seeds, config.save_weights

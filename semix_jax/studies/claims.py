@@ -7,7 +7,7 @@ import numpy as np
 
 from semix_jax.studies import published
 from semix_jax.studies.lines import Line
-from semix_jax.studies.study import Difference, Score, Study, accuracy, difference
+from semix_jax.studies.study import Difference, Score, Study, accuracy, difference, sides
 from semix_jax.studies.typesetting import Table
 
 
@@ -19,6 +19,7 @@ class Claim(NamedTuple):
     contrasts: Sequence[tuple[str, str]]
     field: str = "method"
     score: Score = accuracy
+    on_transfer: bool = False
 
 
 def flatness(line: Line) -> float:
@@ -39,7 +40,7 @@ CLAIMS = (
     Claim("zheng_table6", "SE improves TMix across λ", _SE),
     Claim("zheng_figure2", "SE improves SSMix across α", _SE),  # noqa: RUF001
     Claim("zheng_figure3", "SE improves SSMix across amounts of data", _SE),
-    Claim("zheng_figure4", "SE transfers better than SSMix", _SE),
+    Claim("zheng_figure4", "SE transfers better than SSMix", _SE, on_transfer=True),
     Claim("zheng_figure5", "SE's loss surface is flatter than SSMix's", _SE, score=flatness),
     Claim("guo_table2", "Mixup improves a CNN with random tuned vectors", _GUO),
     Claim("guo_table3", "Mixup improves an LSTM with random tuned vectors", _GUO),
@@ -51,13 +52,14 @@ _NOTE = (
     "Differences are in points of accuracy, or for flatness in hundredths of a nat, paired by "
     "seed, with 95% intervals that are not corrected for the number of claims. A claim holds if "
     "its interval lies above 0. It does not hold if the interval lies below the paper's gain, or "
-    "below 0 where the paper prints no gain."
+    "below 0 where the paper prints no gain. A comparison is one pair of variants on one task."
 )
 
 
 def table(studies: Sequence[Study]) -> Table | None:
     rows = [row for claim in CLAIMS for study in studies for row in _judged(claim, study)]
-    return Table(["Claim", "Sweep", "Paper", "Ours", "Verdict"], rows, _NOTE) if rows else None
+    header = ["Claim", "Sweep", "Basis", "Paper", "Ours", "Verdict"]
+    return Table(header, rows, _NOTE) if rows else None
 
 
 def verdict(found: Difference, claimed: float | None) -> str:
@@ -66,10 +68,11 @@ def verdict(found: Difference, claimed: float | None) -> str:
     return "does not hold" if found.mean + found.half < max(claimed or 0, 0) else "cannot tell"
 
 
-def _judged(claim: Claim, study: Study) -> Iterator[list[str]]:
-    if study.paper != claim.paper:
+def _judged(claim: Claim, whole: Study) -> Iterator[list[str]]:
+    """Uses the comparisons that have the most seeds, so that a failed cell hides no claim."""
+    study = whole.transferred() if claim.on_transfer else whole
+    if study is None or study.paper != claim.paper:
         return
-    study = study.transferred() or study
     pairs = [
         (variant, other)
         for better, worse in claim.contrasts
@@ -77,12 +80,15 @@ def _judged(claim: Claim, study: Study) -> Iterator[list[str]]:
         if variant.has({claim.field: better})
         and (other := study.counterpart(variant, {claim.field: worse}))
     ]
-    if found := difference(pairs, study.tasks, claim.score):
-        printed = [
-            [published.accuracy(study.paper, variant, task) or np.nan for variant in pair]
-            for pair in pairs
-            for task in study.tasks
-        ]
-        gain = float(np.mean(np.subtract(*np.transpose(printed))))
-        claimed, shown = (None, "") if np.isnan(gain) else (gain, f"{gain:+.1f}")
-        yield [claim.statement, study.name, shown, str(found), verdict(found, claimed)]
+    shared = [(sorted(set(a) & set(b)), a, b) for a, b in sides(pairs, study.tasks)]
+    if not (seeds := max((own for own, _, _ in shared), key=len, default=[])):
+        return
+    compared = [(a, b) for own, a, b in shared if own == seeds]
+    found = difference(compared, claim.score)
+    assert found is not None
+    firsts = [(a[seeds[0]], b[seeds[0]]) for a, b in compared]
+    gain = float(np.mean([published.accuracy(a) - published.accuracy(b) for a, b in firsts]))
+    claimed, shown = (None, "") if np.isnan(gain) else (gain, f"{gain:+.1f}")
+    encoders = ", ".join(sorted({line["encoder"].split("/")[-1] for line, _ in firsts}))
+    basis = f"{encoders}; {len(compared)} comparison(s), {len(seeds)} seed(s)"
+    yield [claim.statement, whole.name, basis, shown, str(found), verdict(found, claimed)]

@@ -17,7 +17,8 @@ from ml_collections import ConfigDict
 
 from semix_jax import config_files, recipe, validation
 from semix_jax.config import get_config
-from semix_jax.errors import UsageError, first_line
+from semix_jax.errors import UsageError, first_line, suggest
+from semix_jax.studies.published import PAPERS
 
 MAX_CELLS = 10_000
 _NOT_FIELDS = ("config", "paper", "transfer", "surface")
@@ -42,7 +43,7 @@ class Cell:
     @property
     def name(self) -> str:
         """Is equal for cells that give equal results, also in different sweeps."""
-        parts = self._changed(), self.config.source.to_dict(), self.transfer, self.surface
+        parts = self._changed(), self.transfer, self.surface
         identity = json.dumps(parts, sort_keys=True)
         return f"{self.config.method}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
 
@@ -75,8 +76,15 @@ def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
     for grid in grids:
         for values in itertools.product(*grid.values()):
             cell = _cell(path, dict(zip(grid, values, strict=True)), overrides)
-            if distinct.setdefault(cell.name, cell).config.seeds != cell.config.seeds:
-                raise UsageError(f"{path} has cells that differ only in seeds. Give one tuple.")
+            own, twin = (
+                validation.flatten(each.config.to_dict())
+                for each in (cell, distinct.setdefault(cell.name, cell))
+            )
+            if field := next((name for name in own if own[name] != twin.get(name)), None):
+                raise UsageError(
+                    f"{path} has cells that differ only in {field}, so their lines would mix. "
+                    "Give it one value (for seeds, one tuple), or give each config its own task."
+                )
     return list(distinct.values())
 
 
@@ -86,7 +94,7 @@ def _cell(path: Path, point: dict[str, Any], overrides: Mapping[str, str]) -> Ce
     config = config_files.load(config_files.locate(str(point["config"])))
     given = {name: value for name, value in point.items() if name not in _NOT_FIELDS}
     for name, value in {**given, **overrides}.items():
-        config_files.check_field(name, config)
+        config_files.check_field(str(name), config)
         *parents, leaf = name.split(".")
         group = functools.reduce(operator.getitem, parents, config)
         try:
@@ -96,16 +104,27 @@ def _cell(path: Path, point: dict[str, Any], overrides: Mapping[str, str]) -> Ce
     validation.check(config)
     recipe.split_method(config.method)
 
-    transfer, surface = point.get("transfer", ()), point.get("surface", 0)
-    if not isinstance(transfer, tuple):
+    measures = point.get("paper"), point.get("transfer", ()), point.get("surface", 0)
+    cell = Cell(path.stem, config, {**given, **overrides}, *measures)
+    _check_measures(cell, path)
+    return cell
+
+
+def _check_measures(cell: Cell, path: Path) -> None:
+    if cell.paper not in (None, *PAPERS):
+        raise UsageError(f"There is no paper {cell.paper!r}. {suggest(str(cell.paper), PAPERS)}")
+    if not isinstance(cell.transfer, tuple):
         raise UsageError(f'In {path}, give "transfer" a tuple of configs, such as ("sst2",).')
-    if surface not in (0, *range(3, 102, 2)):
+    for target in cell.transfer:
+        config_files.locate(str(target))
+    if type(cell.surface) is not int or cell.surface not in (0, *range(3, 102, 2)):
         raise UsageError(f'In {path}, give "surface" an odd number of points, from 3 to 101.')
-    if config.data.folds and (transfer or surface):
+    if cell.config.data.folds and (cell.transfer or cell.surface):
         raise UsageError("Transfer and surfaces need one model a seed. Set data.folds to 0.")
-    return Cell(path.stem, config, {**given, **overrides}, point.get("paper"), transfer, surface)
 
 
 def _parsed(text: str, kind: type) -> Any:
-    value = text if kind is str else ast.literal_eval(text)
+    if kind is str:
+        return text
+    value = ast.literal_eval(text.capitalize() if kind is bool else text)
     return (value,) if kind is tuple and not isinstance(value, tuple | list) else value

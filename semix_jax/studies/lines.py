@@ -1,7 +1,7 @@
 """A sweep's results: one JSON line a run, in files named after the sweep."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,11 @@ from semix_jax.errors import UsageError
 
 Line = dict[str, Any]
 FORMAT_VERSION = 1
-_NEEDED = {"sweep", "cell", "task", "method", "seed", "accuracy", "macro_f1", "settings"}
+_NEEDED = {
+    *("sweep", "paper", "cell", "task", "method", "encoder", "seed", "updates", "settings"),
+    *("accuracy", "macro_f1", "train_accuracy", "majority", "majority_macro_f1", "eval_rows"),
+    "inputs",
+}
 
 
 def read(folder: Path) -> list[Line]:
@@ -32,7 +36,17 @@ class Book:
     def __init__(self, folder: Path, part: tuple[int, int]):
         atomic.check_writable(folder / "lines")
         self._folder, self._suffix = folder, f".part_{part[0]}" * (part[1] > 1)
-        self._known = {(line["sweep"], line["cell"], line["seed"]) for line in read(folder)}
+        lines = read(folder)
+        self._known = {(line["sweep"], line["cell"], line["seed"]) for line in lines}
+        self._inputs = {(line["sweep"], line["cell"]): line["inputs"] for line in lines}
+
+    def check(self, sweep: str, cell: str, inputs: Callable[[], str]) -> None:
+        """Refuses to let earlier lines stand for a cell whose data or files have changed."""
+        if (sweep, cell) in self._inputs and self._inputs[sweep, cell] != inputs():
+            raise UsageError(
+                f"{self._folder} holds lines of {sweep} from other data or files. "
+                "Choose another --workdir and --out."
+            )
 
     def has(self, sweep: str, cell: str, seeds: Iterable[int]) -> bool:
         return all((sweep, cell, seed) in self._known for seed in seeds)

@@ -1,8 +1,9 @@
 """The accuracies that Zheng et al. (2023) and Guo et al. (2019) print, in per cent."""
 
+import math
 from typing import Any
 
-from semix_jax.studies.study import Variant
+from semix_jax.studies.lines import Line
 
 _GUO_TASKS = ("guo_trec", "guo_sst1", "guo_sst2", "guo_subj", "guo_mr")
 _AMAZON, _ROTTEN = "amazon_counterfactual", "rotten_tomatoes"
@@ -101,9 +102,12 @@ _TABLES: dict[str, tuple[tuple[str, ...], tuple[str, ...], dict[Any, tuple[float
         }.items()
     },
 }
+PAPERS = (*_TABLES, *(f"zheng_figure{number}" for number in range(2, 6)))
 
 
-def accuracy(paper: str | None, variant: Variant, task: str) -> float | None:
-    tasks, fields, rows = _TABLES.get(paper or "", ((), (), {}))
-    key = (variant.method, *map(variant.settings.get, fields)) if fields else variant.method
-    return rows[key][tasks.index(task)] if key in rows and task in tasks else None
+def accuracy(line: Line) -> float:
+    """Returns the paper's figure for a run's task and variant, or else not a number."""
+    tasks, fields, rows = _TABLES.get(line["paper"], ((), (), {}))
+    key = (line["method"], *map(line["settings"].get, fields)) if fields else line["method"]
+    is_printed = key in rows and line["task"] in tasks
+    return rows[key][tasks.index(line["task"])] if is_printed else math.nan

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,9 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.stats
 
+from semix_jax.config import get_config
 from semix_jax.studies.lines import Line
+from semix_jax.validation import flatten
 
 Score = Callable[[Line], float]
+Runs = Mapping[int, Line]  # By seed.
+_DEFAULTS = json.loads(json.dumps(flatten(get_config().to_dict())))  # Spelt as in a line.
+_OF_THE_METHOD = ("alpha", "order", "smoother", "mix.")  # A baseline may have no use for these.
 
 
 def accuracy(line: Line) -> float:
@@ -20,11 +26,11 @@ def accuracy(line: Line) -> float:
 
 class Difference(NamedTuple):
     mean: float
-    half: float  # Of Student's 95% interval; not a number if there is one seed.
+    half: float  # Of Student's 95% interval; not a number if the seeds show no spread.
 
     @classmethod
     def of(cls, by_seed: Sequence[float]) -> "Difference":
-        if len(by_seed) < 2:
+        if np.ptp(by_seed) < 1e-9:
             return cls(by_seed[0], np.nan)
         half = scipy.stats.t.ppf(0.975, len(by_seed) - 1) * scipy.stats.sem(by_seed)
         return cls(float(np.mean(by_seed)), half)
@@ -46,7 +52,7 @@ class Variant:
 
     def has(self, settings: Mapping[str, Any]) -> bool:
         own = {"method": self.method, **self.settings}
-        return all(own.get(name) == value for name, value in settings.items())
+        return all(own.get(name, _DEFAULTS.get(name)) == value for name, value in settings.items())
 
 
 class Study(NamedTuple):
@@ -56,30 +62,42 @@ class Study(NamedTuple):
     tasks: list[str]
     variants: list[Variant]
     common: dict[str, Any]  # The settings of every run.
+    by_task: dict[str, dict[str, Any]]  # Those of every run of one task, besides.
 
     @classmethod
     def of(cls, name: str, lines: Sequence[Line]) -> "Study":
         """Runs whose settings differ in anything but the task's own never share a variant."""
         tasks = list(dict.fromkeys(line["task"] for line in lines))
-        values = collections.defaultdict(set)
         fields = dict.fromkeys(field for line in lines for field in line["settings"])
-        for line in lines:
-            for field in fields:
-                values[line["task"], field].add(json.dumps(line["settings"].get(field)))
+        values = collections.defaultdict(set)
+        for line, field in itertools.product(lines, fields):
+            values[line["task"], field].add(json.dumps(_setting(line, field)))
         varying = {field for (_, field), seen in values.items() if len(seen) > 1} - {"method"}
         variants: dict[str, Variant] = {}
         for line in lines:
-            own = {k: value for k, value in line["settings"].items() if k in varying}
-            key = json.dumps([line["method"], own], sort_keys=True)
+            own = {
+                field: _setting(line, field)
+                for field in fields
+                if field in varying
+                and (field in line["settings"] or not field.startswith(_OF_THE_METHOD))
+            }
+            key = json.dumps([line["method"], own])
             variant = variants.setdefault(key, Variant(line["method"], own, {}))
             variant.runs.setdefault(line["task"], {})[line["seed"]] = line
+
+        steady = [f for f in {"encoder": 0} | fields if f not in {"task", "method", *varying}]
+        by_task = {line["task"]: {f: _setting(line, f) for f in steady} for line in lines}
         common = {
             field: value
-            for field, value in {"encoder": lines[0]["encoder"], **lines[0]["settings"]}.items()
-            if field not in ("task", "method")
-            and all((line | line["settings"]).get(field) == value for line in lines)
+            for field, value in by_task[tasks[0]].items()
+            if all(own[field] == value for own in by_task.values())
         }
-        return cls(name, lines[0]["paper"], lines, tasks, list(variants.values()), common)
+        by_task = {
+            task: {f: v for f, v in own.items() if f not in common and v != _DEFAULTS.get(f)}
+            for task, own in by_task.items()
+        }
+        paper = next((line["paper"] for line in lines if line["paper"]), None)
+        return cls(name, paper, lines, tasks, list(variants.values()), common, by_task)
 
     def transferred(self) -> "Study | None":
         """The same runs, as scored on other tasks."""
@@ -91,8 +109,8 @@ class Study(NamedTuple):
         return self.of(f"{self.name}_transfer", lines) if lines else None
 
     def counterpart(self, variant: Variant, change: Mapping[str, Any]) -> Variant | None:
-        """Finds the variant that differs only by `change`, and by settings that it lacks."""
-        for other in self.variants:
+        """Finds the variant that differs by `change`, and by the fewest settings of a method."""
+        for other in sorted(self.variants, key=lambda each: -len(each.settings)):
             own = {"method": other.method, **other.settings}
             unchanged = {name: value for name, value in own.items() if name not in change}
             if other is not variant and other.has(change) and variant.has(unchanged):
@@ -109,18 +127,26 @@ class Study(NamedTuple):
         return None if first is variant else first
 
 
-def difference(
-    pairs: Iterable[tuple[Variant, Variant]], tasks: Sequence[str], score: Score = accuracy
-) -> Difference | None:
-    """Averages over pairs and tasks within each seed that ran them all.
+def sides(
+    pairs: Iterable[tuple[Variant, Variant]], tasks: Sequence[str]
+) -> list[tuple[Runs, Runs]]:
+    """Lists a comparison for each pair on each task."""
+    return [(a.runs.get(task, {}), b.runs.get(task, {})) for a, b in pairs for task in tasks]
 
-    Seeds are the independent units: tasks and pairs that share a seed share its noise.
+
+def difference(compared: Sequence[tuple[Runs, Runs]], score: Score = accuracy) -> Difference | None:
+    """Averages over comparisons within each seed that ran them all.
+
+    Seeds are the independent units: comparisons that share a seed share its noise.
     """
-    sides = [(a.runs.get(task, {}), b.runs.get(task, {})) for a, b in pairs for task in tasks]
-    seeds = set.intersection(*(set(a) & set(b) for a, b in sides)) if sides else set()
-    gaps = [np.mean([score(a[seed]) - score(b[seed]) for a, b in sides]) for seed in sorted(seeds)]
+    seeds = sorted(set.intersection(*(set(a) & set(b) for a, b in compared)))
+    gaps = [np.mean([score(a[seed]) - score(b[seed]) for a, b in compared]) for seed in seeds]
     return Difference.of(list(map(float, gaps))) if gaps else None
 
 
 def spelt(settings: Mapping[str, Any]) -> list[str]:
     return [f"{name}={value}" for name, value in settings.items()]
+
+
+def _setting(line: Line, field: str) -> Any:
+    return line["settings"].get(field, line.get(field, _DEFAULTS.get(field)))

@@ -15,22 +15,20 @@ from semix_jax import progress
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
 from semix_jax.seeding import generator
+from semix_jax.studies import training_fit
 from semix_jax.training.course import Pupil
 from semix_jax.training.inference import infer
-
-_MOST_ROWS = 1000
 
 
 def measure(points: int, setup: Setup, pupil: Pupil, model: Model) -> Iterator[dict[str, Any]]:
     """Covers [-1, 1]². A seed has the same draws and rows under every method."""
     rng = generator(pupil.seed, "surface")
     first, second = direction(model, rng), direction(model, rng)
-    rows = rng.permutation(len(pupil.originals))[:_MOST_ROWS]
-    tokens, labels = [pupil.originals.tokens[row] for row in rows], pupil.originals.labels[rows]
+    tokens, labels = training_fit.sample(pupil)
     with progress.bar(f"seed {pupil.seed} surface", points**2, "point") as bar:
         for a, b in itertools.product(np.linspace(-1, 1, points).round(6).tolist(), repeat=2):
             logits = infer(_moved(model, first, second, a, b), tokens, setup.mesh).logits
-            logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(rows)), labels]
+            logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
             yield {"a": a, "b": b, "loss": round(float(-logs.mean()), 5)}
             bar.update()
 

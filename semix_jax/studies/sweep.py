@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import hashlib
 import json
 import logging
 import time
@@ -11,11 +12,14 @@ from typing import Any
 
 import jax
 from jax.sharding import Mesh
+from ml_collections import ConfigDict
 
 from semix_jax import experiment
+from semix_jax.data import tasks
 from semix_jax.errors import UsageError, first_line
 from semix_jax.experiment.setup import Extras, Instrument
-from semix_jax.studies import lines, surface, transfer
+from semix_jax.results.workdir import file_stamps
+from semix_jax.studies import lines, surface, training_fit, transfer
 from semix_jax.studies.grid import Cell
 from semix_jax.training.first_stages import FirstStages
 
@@ -36,7 +40,9 @@ def run(
     ordered = [cell for group in by_first_stage.values() for cell in group]
     # Parts are runs of neighbours, so that they share what they can.
     first, last = (len(ordered) * (part[0] + end) // part[1] for end in (0, 1))
-    book = lines.Book(out, part)
+    book, inputs = lines.Book(out, part), _Inputs()
+    for cell in ordered[first:last]:
+        book.check(cell.sweep, cell.name, functools.partial(inputs.of, cell.config))
     waiting = [c for c in ordered[first:last] if not book.has(c.sweep, c.name, c.config.seeds)]
     _log.info("%d of %d cells are still to run.", len(waiting), last - first)
 
@@ -51,19 +57,42 @@ def run(
         _log.info("Cell %d of %d%s: %s", done + 1, len(waiting), left, title)
         folder, extras = workdir / "cells" / cell.name, Extras(kept, _instruments(cell))
         try:
-            results = experiment.run(cell.config, folder, mesh, extras)
+            results = experiment.run(_with_earlier_seeds(cell.config, folder), folder, mesh, extras)
         except Exception as error:  # Such as a full device, or a missing model.
             failed += 1
             cause = error if isinstance(error, UsageError) else first_line(error)
             _log.warning("Warning: %s failed: %s", title, cause)
         else:
-            book.add(cell.sweep, [_line(cell, results, each, folder) for each in results["runs"]])
+            runs = [each for each in results["runs"] if each["seed"] in cell.config.seeds]
+            origin = {"inputs": inputs.of(cell.config)}
+            book.add(cell.sweep, [_line(cell, results, each, folder) | origin for each in runs])
     if failed:
         raise UsageError(f"{failed} cell(s) failed; see above. The same command tries them again.")
 
 
+class _Inputs:
+    """Fingerprints of cells' rows and local files. Each task is read once."""
+
+    def __init__(self) -> None:
+        self._of_tasks: dict[str, str] = {}
+
+    def of(self, config: ConfigDict) -> str:
+        if (key := config.data.to_json() + config.source.to_json()) not in self._of_tasks:
+            self._of_tasks[key] = tasks.load(config).fingerprint()
+        both = json.dumps([self._of_tasks[key], file_stamps(config)])
+        return hashlib.sha256(both.encode()).hexdigest()[:12]
+
+
+def _with_earlier_seeds(config: ConfigDict, folder: Path) -> ConfigDict:
+    """Another sweep may have left other seeds in the cell's folder, which must keep them."""
+    earlier = (int(path.parent.name.split("_")[1]) for path in folder.glob("seed_*/run.json"))
+    config = config.copy_and_resolve_references()
+    config.seeds = tuple(dict.fromkeys([*config.seeds, *sorted(earlier)]))
+    return config
+
+
 def _instruments(cell: Cell) -> dict[str, Instrument]:
-    instruments: dict[str, Instrument] = {}
+    instruments: dict[str, Instrument] = {"training_fit": training_fit.measure}
     if cell.transfer:
         instruments["transfer"] = functools.partial(transfer.measure, cell.transfer)
     if cell.surface:
@@ -77,9 +106,10 @@ def _line(cell: Cell, results: dict[str, Any], run: dict[str, Any], folder: Path
     line |= {name: results[name] for name in ("eval_rows", "majority", "majority_macro_f1")}
     line["settings"] = cell.settings
     own = folder / f"seed_{run['seed']}"
-    for name in ("curve", "transfer", "surface"):
+    for name in ("curve", *_instruments(cell)):
         for path in filter(Path.exists, (own / f"{name}.jsonl", own / f"fold_0/{name}.jsonl")):
             line[name] = list(map(json.loads, path.read_bytes().splitlines()))
+    line["train_accuracy"] = line.pop("training_fit")[0]["accuracy"]
     return line
 
 

@@ -84,6 +84,9 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
     fitted.save(folder, overwrite=True)
     assert contents(tmp_path).keys() == before.keys()
     assert contents(tmp_path) != before
+    (folder / "memory.safetensors").unlink()  # As in format 1, where texts would be the user's.
+    with pytest.raises(ValueError, match=r"holds texts\.json"):
+        fitted.save(folder, overwrite=True)
 
 
 @pytest.mark.parametrize(

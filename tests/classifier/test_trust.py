@@ -9,17 +9,35 @@ import scipy.spatial
 from semix_jax.classifier import estimate, folds, memory, suggestions
 from semix_jax.classifier.ensemble import Reading, Settings
 from semix_jax.classifier.held_out import HeldOut
+from semix_jax.data.examples import Examples
+
+
+def examples(labels, texts=None):
+    return Examples([(str(text),) for text in texts or range(len(labels))], labels)
 
 
 def test_folds_hold_out_each_row_once_but_never_a_whole_class():
     labels = np.repeat([0, 1, 2], [7, 2, 1])
-    split = folds.split(labels, seed=0)
+    split = folds.split(examples(labels), seed=0)
     assert sorted(np.concatenate([fold.unseen for fold in split])) == list(range(9))
     for seen, unseen in split:
         assert sorted([*seen, *unseen]) == list(range(10))
         assert set(labels[seen]) == {0, 1, 2}
-    assert folds.split(np.arange(5), 0) == []
-    assert len(folds.split(np.arange(3000) % 2, 0)) == 1
+    assert folds.split(examples(np.arange(5)), 0) == []
+    assert len(folds.split(examples(np.arange(3000) % 2), 0)) == 1
+
+
+def test_a_text_with_several_rows_is_never_held_out():
+    split = folds.split(examples(np.arange(8) % 2, "aaabcdef"), seed=0)
+    assert sorted(np.concatenate([fold.unseen for fold in split])) == [3, 4, 5, 6, 7]
+
+
+def test_a_rate_that_few_rows_cannot_set_gets_a_warning(caplog):
+    held_out = HeldOut(*[np.arange(19)] * 4)
+    held_out.limits(0.1)
+    assert not caplog.text
+    held_out.limits(0.05)
+    assert "below about 0.1" in caplog.text
 
 
 def test_the_estimate_by_hand():

@@ -136,7 +136,7 @@ def test_fit_ends_with_an_estimate_and_can_leave_the_texts_out(run, tiny_bert, t
 
 def test_abstain_and_explain(run, model, tmp_path):
     files = {"a.txt": f"{ROWS[4][0]}\n\npassword login account\n"}
-    printed = run("predict", model, "a.txt", "--abstain", "--explain", files=files)
+    printed = run("predict", model, "--abstain", "a.txt", "--explain", files=files)
     known, empty, novel = map(json.loads, printed.splitlines())
     assert (empty["label"], novel["label"]) == (None, None)
     assert known["novelty"] < 1e-4 < novel["novelty"] == novel["nearest"][0]["distance"]
@@ -174,6 +174,18 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
     assert row == {"text": book.active["B2"].value, "label": "mine"}
 
 
+def test_suggest_says_when_csv_alters_a_text(run, model, caplog):
+    run("suggest", model, "a.txt", "--out=b.xlsx", files={"a.txt": "@shop my parcel\nlogin\n"})
+    assert "formula" not in caplog.text
+    run("suggest", model, "a.txt", "--out=b.csv")
+    assert "1 text(s) start like a formula" in caplog.text
+
+
+def test_a_class_name_cannot_steer_the_terminal(run):
+    printed = run("inspect", "a.csv", files={"a.csv": 'text,label\na,"x\x1b[2J\ny"\nb,z\n'})
+    assert "\x1b" not in printed and "1  x [2J y\n" in printed
+
+
 def test_every_command_and_flag_is_documented(capsys):
     docs = Path(__file__).parents[2] / "docs"
     manual = "".join((docs / page).read_text("utf-8") for page in ("classifier.md", "sweeps.md"))
@@ -198,6 +210,8 @@ def test_every_command_and_flag_is_documented(capsys):
         ("fit a.csv --out a.csv --overwrite", "is a file"),
         ("fit one.csv --out new", "only one class"),
         ("predict new a.csv", "not a model folder"),
+        ("predict MODEL a.csv --abstain one.csv", "unrecognized arguments: one.csv"),
+        ("predict MODEL --config.alpha=1", "unrecognized arguments"),
         ("predict MODEL b.txt", "no such file"),
         ("predict MODEL a.csv --out one.csv", "exists"),
         ("predict MODEL a.csv --out ./a.csv --overwrite", "is the input"),

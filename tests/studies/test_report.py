@@ -16,6 +16,7 @@ def runs(task, method, accuracies, paper="zheng_table1", extras=None, **settings
         "cell": f"{task}{method}{settings}",
         **(extras or {}),
     }
+    common |= {"train_accuracy": 1.0, "inputs": "0"}
     common |= {"eval_rows": 100, "majority": 0.6, "majority_macro_f1": 0.375, "settings": settings}
     return [
         common | {"seed": seed, "accuracy": accuracy / 100, "macro_f1": 0.4}
@@ -41,17 +42,47 @@ def test_scores_and_differences_by_hand():
     assert (
         "tmix+se against tmix | +2.0 [-0.5, +4.5] | +2.0 [-2.3, +6.3] | +2.0 [+0.8, +3.2]" in made
     )
-    assert "| SE improves its base mixer | mine | +1.5 | +2.0 [+0.8, +3.2] | holds |" in made
+    claim = "| mine | bert; 2 comparison(s), 3 seed(s) | +1.5 | +2.0 [+0.8, +3.2] | holds |"
+    assert f"| SE improves its base mixer {claim}" in made
     assert "Seeds: 3 to 4." in made
 
 
 def test_a_claim_is_judged_against_its_own_control_or_not_at_all():
     easy, hard, random = (
-        runs("sst2", "ssmix+se", [score] * 2, "zheng_table3", order=order)
-        for order, score in {"easy_to_hard": 60, "hard_to_easy": 50, "random": 61}.items()
+        runs("sst2", "ssmix+se", scores, "zheng_table3", order=order)
+        for order, scores in [
+            ("easy_to_hard", [60, 60]),
+            ("hard_to_easy", [50, 50]),
+            ("random", [70, 71]),
+        ]
     )
     assert "Verdict" not in page(hard, easy)
-    assert "| +0.1 | -1.0 [-1.0, -1.0] | does not hold |" in page(hard, easy, random)
+    assert "| +0.1 | -10.5 [-16.9, -4.1] | does not hold |" in page(hard, easy, random)
+
+
+def test_a_variant_is_compared_only_with_its_own_settings():
+    more = {"data.shots": 100}
+    few, many = runs("sst2", "tmix", [50, 51]), runs("sst2", "tmix", [80, 81], **more)
+    mixed = runs("sst2", "tmix+se", [81, 83], **more)
+    assert "against" not in page(few, mixed) and "Verdict" not in page(few, mixed)
+    assert "| tmix+se, data.shots=100 against tmix, data.shots=100 | +1.5 " in page(
+        few, many, mixed
+    )
+
+
+def test_a_missing_cell_hides_no_claim_and_each_tasks_settings_are_stated():
+    made = page(
+        runs("sst2", "tmix", [50, 60]),
+        runs("sst2", "tmix+se", [51, 61]),
+        runs("cb", "tmix", [50, 60], batch_size=4),
+    )
+    assert "1 comparison(s), 2 seed(s) | +2.6 | +1.0 | cannot tell |" in made
+    assert "For cb: batch_size=4." in made and "For sst2" not in made
+
+
+def test_the_papers_figure_stays_when_its_field_is_fixed():
+    lines = runs("sst2", "tmix", [50], "zheng_table6", **{"mix.concentration": 0.3})
+    assert "| tmix | 50.0 (40.0) [54.5] |" in page(lines)
 
 
 @pytest.mark.parametrize(

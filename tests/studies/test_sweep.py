@@ -36,6 +36,11 @@ def test_lists_are_axes_and_overrides_replace_them(tmp_path):
     assert found[0].first_stage == found[1].first_stage != found[2].first_stage
 
 
+def test_a_switch_is_typed_as_for_an_experiment(tmp_path):
+    (cell,) = cells(tmp_path, {"config": "guo_trec"}, **{"words.frozen": "true"})
+    assert cell.config.words.frozen is True
+
+
 def test_a_word_encoder_shares_stage_1_only_among_mixers(tmp_path):
     found = cells(tmp_path, {"config": "guo_trec", "method": ["none", "wordmixup", "senmixup"]})
     assert found[0].first_stage != found[1].first_stage == found[2].first_stage
@@ -51,7 +56,12 @@ def test_a_word_encoder_shares_stage_1_only_among_mixers(tmp_path):
         ({"method": ["none", "tmux"]}, "Did you mean tmix"),
         ({"seeds": [(0,), (1,)]}, "differ only in seeds"),
         ({"seeds": [0, 1]}, "seeds"),
+        ({"data.dir": ["a", "b"]}, "differ only in data.dir"),
+        ({3: 1}, "no config field"),
+        ({"paper": "zheng_tabel1"}, "Did you mean zheng_table1"),
         ({"surface": 4}, "odd number"),
+        ({"surface": 3.0}, "odd number"),
+        ({"transfer": ("sst3",)}, "no config 'sst3'"),
         ({"transfer": ["cb"]}, "a tuple of configs"),
         ({"config": "guo_mr", "surface": 3}, "one model a seed"),
         ({"batch_size": list(range(200)), "max_length": list(range(200))}, "40,000 cells"),
@@ -88,9 +98,16 @@ def test_it_shares_stage_1_survives_a_failure_and_goes_on(tmp_path, tiny_bert, m
         sweep.run(found[1:], work, tmp_path / "parts", (part, 2), mesh)
         own = tiny.read_lines(tmp_path / f"parts/mine.part_{part}.jsonl")
         assert own == [line for line in kept if line["method"] == method]
+    found[1].config.seeds = (1,)
+    sweep.run(found[1:2], work, tmp_path / "fewer", mesh=mesh)
+    assert lines.read(tmp_path / "fewer") == kept[1:2]
     shutil.rmtree(work)
     sweep.run(found[1:], work, tmp_path / "parts", mesh=mesh)
     assert stages == []
+
+    found[1].config.source.eval.splits = ("train",)
+    with pytest.raises(UsageError, match="from other data"):
+        sweep.run(found[1:], work, out, mesh=mesh)
 
 
 @pytest.mark.full

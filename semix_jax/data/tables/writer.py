@@ -42,6 +42,11 @@ def check_room(path: Path, header: Cells, rows: Iterable[Cells]) -> None:
             )
 
 
+def alters(path: Path, text: str) -> bool:
+    """Says whether the text would read back with the mark that keeps it from being a formula."""
+    return path.suffix.lower() == ".csv" and bool(_FORMULA.match(text))
+
+
 def write(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
     with atomic.file(path) as partial:
         _WRITERS[path.suffix.lower()](partial, header, rows)
