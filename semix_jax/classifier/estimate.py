@@ -12,6 +12,7 @@ from semix_jax.classifier.held_out import HeldOut
 from semix_jax.data.examples import Label
 
 LEVEL = 0.9
+_WORTH_OF_CONFIDENCE = 20  # In rows. With fewer, a count of hits is the noisier of the two.
 _FEW_ROWS, _WEAK_RECALL, _LISTED = 5, 0.8, 5
 
 
@@ -27,9 +28,12 @@ def estimate(
         return None
     tried = np.bincount(truth, minlength=len(classes))
     recall = np.bincount(truth[truth == predicted], minlength=len(classes)) / np.maximum(tried, 1)
-    accuracy, sizes = float(recall[tried > 0].mean()), tried[tried > 0]
+    sizes = tried[tried > 0]
     # A mean over classes is as precise as a plain share of this many rows.
-    low, high = _wilson(accuracy, len(sizes) ** 2 / np.sum(1 / sizes))
+    rows = len(sizes) ** 2 / np.sum(1 / sizes)
+    guides = recall[tried > 0].mean(), np.average(held_out.confidence, weights=1 / tried[truth])
+    accuracy = float(np.average(guides, weights=(rows, _WORTH_OF_CONFIDENCE)))
+    low, high = _wilson(accuracy, rows)
 
     pairs = np.sort(np.column_stack([truth, predicted])[truth != predicted], axis=1)
     confused = collections.Counter(map(tuple, pairs.tolist())).most_common(_LISTED)

@@ -66,7 +66,7 @@ def test_a_folder_of_format_2_gives_what_it_gave():
     np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
     assert model.predict(texts, abstain=True).tolist() == expected["labels"]
     assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
-    assert model.estimate_["balanced_accuracy"] == expected["estimate"]
+    assert model.estimate_["balanced_accuracy"] == pytest.approx(expected["estimate"], abs=1e-5)
 
 
 def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monkeypatch):

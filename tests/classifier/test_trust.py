@@ -43,12 +43,14 @@ def test_a_rate_that_few_rows_cannot_set_gets_a_warning(caplog):
 def test_the_estimate_by_hand():
     truth, predicted = np.repeat([0, 1], [10, 5]), np.repeat([0, 1, 0, 1], [9, 1, 3, 2])
     labels = np.append(truth, 2)
-    found = estimate.estimate(HeldOut(truth, predicted, truth, truth), labels, ("a", "b", "c"))
-    assert found["balanced_accuracy"] == pytest.approx((0.9 + 0.4) / 2)
-    # Wilson's interval for 4 / (1/10 + 1/5) = 13.3 rows: (0.7515 ± 0.2376) / 1.2029.
-    assert found["interval"] == pytest.approx((0.4272, 0.8222), abs=1e-3)
+    held_out = HeldOut(truth, predicted, np.repeat([0.9, 0.6], [10, 5]), truth)
+    found = estimate.estimate(held_out, labels, ("a", "b", "c"))
+    # Recall's mean is 0.65, worth 4 / (1/10 + 1/5) = 13.3 rows. Confidence's is 0.75, worth 20.
+    assert found["balanced_accuracy"] == pytest.approx(0.4 * 0.65 + 0.6 * 0.75)
+    # Wilson's interval for 13.3 rows: (0.8115 ± 0.2282) / 1.2029.
+    assert found["interval"] == pytest.approx((0.4849, 0.8643), abs=1e-3)
     assert estimate.render(found).splitlines() == [
-        "Estimated balanced accuracy: 65% (90% interval 43% to 82%), from 15 held-out rows.",
+        "Estimated balanced accuracy: 71% (90% interval 48% to 86%), from 15 held-out rows.",
         'It leaves out classes with too few rows: "c".',
         "Most often confused:",
         '  "a" and "b", 4 row(s)',
