@@ -1,1 +1,1 @@
-"""Timings and scores. `docs/performance.md` and `docs/results.md` have the figures."""
+"""Timings and scores. The figures are in `docs/`: performance, accuracy and trust."""

@@ -54,6 +54,7 @@ class Book:
     def add(self, sweep: str, lines: Sequence[Line]) -> None:
         new = [line for line in lines if not self.has(sweep, line["cell"], [line["seed"]])]
         path = self._folder / f"{sweep}{self._suffix}.jsonl"
+        self._folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self._folder / ".lock"):
             before = [path.read_text("utf-8").rstrip("\n"), "\n"] if path.exists() else []
             added = atomic.json_lines({"format_version": FORMAT_VERSION, **line} for line in new)

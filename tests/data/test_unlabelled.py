@@ -10,7 +10,7 @@ from semix_jax.errors import UsageError
 def read(path, content, pairs=False):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with unlabelled.checked(str(path), Hints(), pairs) as rows:
-        texts = ["|".join(text) for chunk, _ in rows.chunks() for text in chunk]
+        texts = ["|".join(text) for _, chunk, _ in rows.chunks() for text in chunk]
     assert rows.size == len(texts)
     return texts
 
