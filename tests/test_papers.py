@@ -35,7 +35,9 @@ def test_zhengs_table_1(task, test_files, tmp_path):
             max_length=16,
             stage2__updates=2,
             stage2__learning_rate=0.01,
-            backtranslation__translator="google/flan-t5-base",
+            cbert__model="distilbert/distilbert-base-uncased",
+            cbert__epochs=1,
+            backtranslation__translator="google/flan-t5-small",
             backtranslation__pivots=("fr",),
         )
         assert result["updates"] == 5

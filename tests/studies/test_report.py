@@ -1,10 +1,11 @@
 import itertools
+from pathlib import Path
 
 import pytest
 
 from semix_jax import atomic
 from semix_jax.cli import semix
-from semix_jax.studies import claims, report
+from semix_jax.studies import claims, lines, report
 from semix_jax.studies.study import Difference
 
 
@@ -81,8 +82,8 @@ def test_a_missing_cell_hides_no_claim_and_each_tasks_settings_are_stated():
 
 
 def test_the_papers_figure_stays_when_its_field_is_fixed():
-    lines = runs("sst2", "tmix", [50], "zheng_table6", **{"mix.concentration": 0.3})
-    assert "| tmix | 50.0 (40.0) [54.5] |" in page(lines)
+    made = runs("sst2", "tmix", [50], "zheng_table6", **{"mix.concentration": 0.3})
+    assert "| tmix | 50.0 (40.0) [54.5] |" in page(made)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +101,17 @@ def test_verdicts(mean, half, claimed, expected):
     assert claims.verdict(Difference(mean, half), claimed) == expected
 
 
+def test_the_page_of_results_holds_all_that_the_committed_lines_give():
+    root = Path(__file__).parents[2]
+    files = report.files(lines.read(root / "results"))
+    shown = (root / "docs/results.md").read_text("utf-8").splitlines()
+    assert [line for line in files[report.PAGE].decode().splitlines() if line not in shown] == []
+    assert all((root / "docs" / name).exists() for name in files if name.endswith(".png"))
+
+
 def test_other_settings_get_their_own_rows_and_stay_text():
-    lines = runs("a", "none", [50], encoder="<b>|$x_1%") + runs("a", "none", [70], encoder="other")
-    files = report.files(lines)
+    made = runs("a", "none", [50], encoder="<b>|$x_1%") + runs("a", "none", [70], encoder="other")
+    files = report.files(made)
     assert r"| none, encoder=\<b>\|\$x_1% | 50.0 (40.0) |" in files[report.PAGE].decode()
     assert rb"\textless{}b\textgreater{}\textbar{}\$x\_1\% & 50.0" in files["mine_scores.tex"]
 
@@ -114,10 +123,10 @@ def test_the_command_draws_each_figure_and_replaces_nothing_unasked(tmp_path):
         "surface": [{"a": a, "b": b, "loss": a * a} for a in (-1, 0, 1) for b in (-1, 0, 1)],
         "transfer": [{"task": "rte", **scores, "majority": 0.5, "majority_macro_f1": 0.3}],
     }
-    lines = runs("$a", "ssmix", [50, 52], None, extras)
+    made = runs("$a", "ssmix", [50, 52], None, extras)
     for alpha in (0.1, 0.2, 0.3):
-        lines += runs("$a", "ssmix+se", [55, 60], None, alpha=alpha)
-    atomic.write_text(tmp_path / "mine.jsonl", atomic.json_lines(lines))
+        made += runs("$a", "ssmix+se", [55, 60], None, alpha=alpha)
+    atomic.write_text(tmp_path / "mine.jsonl", atomic.json_lines(made))
     command = ["report", str(tmp_path), "--out", str(out := tmp_path / "out")]
     semix.main(command)
     kinds = {path.stem.removeprefix("mine_") for path in out.glob("*.png")}
