@@ -37,12 +37,12 @@ from semix_jax.training.mesh import local_part, on_cpu
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
 from semix_jax.training.stages import Stage
-from semix_jax.validation import flatten
+from semix_jax.validation import OF_THE_METHOD, flatten
 
 _log = logging.getLogger(__name__)
 WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
 _UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.
-_STAGE_2_ONLY = ("method", "order", "smoother", "alpha", "measure_every", "mix.", "stage2.")
+_STAGE_2_ONLY = ("method", "measure_every", "stage2.", *OF_THE_METHOD)
 
 
 class Pairing(NamedTuple):

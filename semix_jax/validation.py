@@ -71,6 +71,11 @@ _RULES: dict[str, Rule] = {
     ),
     "cbert.epochs": _at_least(0),
 }
+# Only some methods have a use for these, and only in stage 2.
+OF_THE_METHOD = (
+    *("alpha", "order", "smoother", "mix."),
+    *("treemix.", "eda.", "backtranslation.", "cbert."),
+)
 _INCIDENTAL = ("seeds", "data.dir", "source.", "mesh.", "rematerialize", "checkpoint_seconds")
 
 

@@ -12,12 +12,11 @@ import scipy.stats
 
 from semix_jax.config import get_config
 from semix_jax.studies.lines import Line
-from semix_jax.validation import flatten
+from semix_jax.validation import OF_THE_METHOD, flatten
 
 Score = Callable[[Line], float]
 Runs = Mapping[int, Line]  # By seed.
 _DEFAULTS = json.loads(json.dumps(flatten(get_config().to_dict())))  # Spelt as in a line.
-_OF_THE_METHOD = ("alpha", "order", "smoother", "mix.")  # A baseline may have no use for these.
 
 
 def accuracy(line: Line) -> float:
@@ -79,7 +78,7 @@ class Study(NamedTuple):
                 field: _setting(line, field)
                 for field in fields
                 if field in varying
-                and (field in line["settings"] or not field.startswith(_OF_THE_METHOD))
+                and (field in line["settings"] or not field.startswith(OF_THE_METHOD))
             }
             key = json.dumps([line["method"], own])
             variant = variants.setdefault(key, Variant(line["method"], own, {}))

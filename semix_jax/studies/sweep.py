@@ -34,6 +34,10 @@ def run(
     mesh: Mesh | None = None,
 ) -> None:
     """Does part i of n. A cell that fails is reported, and the others still run."""
+    if jax.process_count() > 1:
+        raise UsageError(
+            "A sweep cannot span the hosts of a slice. Give each --part a machine of one host."
+        )
     by_first_stage: dict[str, list[Cell]] = {}
     for cell in cells:
         by_first_stage.setdefault(cell.first_stage, []).append(cell)

@@ -71,6 +71,11 @@ def test_a_variant_is_compared_only_with_its_own_settings():
     )
 
 
+def test_a_methods_own_settings_name_its_row_alone():
+    made = page(runs("sst2", "none", [50]), runs("sst2", "cbert", [52], **{"cbert.epochs": 3}))
+    assert "| cbert, cbert.epochs=3 against none | +2.0 |" in made
+
+
 def test_a_missing_cell_hides_no_claim_and_each_tasks_settings_are_stated():
     made = page(
         runs("sst2", "tmix", [50, 60]),

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,6 +42,13 @@ def test_a_switch_is_typed_as_for_an_experiment(tmp_path):
     assert cell.config.words.frozen is True
 
 
+def test_an_augmenters_settings_do_not_part_it_from_the_others_stage_1(tmp_path):
+    plain, copying = cells(
+        tmp_path, {"config": "rte"}, {"config": "rte", "method": "cbert", "cbert.epochs": 3}
+    )
+    assert plain.first_stage == copying.first_stage
+
+
 def test_a_word_encoder_shares_stage_1_only_among_mixers(tmp_path):
     found = cells(tmp_path, {"config": "guo_trec", "method": ["none", "wordmixup", "senmixup"]})
     assert found[0].first_stage != found[1].first_stage == found[2].first_stage
@@ -70,6 +78,24 @@ def test_a_word_encoder_shares_stage_1_only_among_mixers(tmp_path):
 def test_mistakes_are_found_before_anything_runs(tmp_path, fields, message):
     with pytest.raises(UsageError, match=message):
         cells(tmp_path, {"config": "rte"} | fields)
+
+
+def test_it_refuses_a_slice_of_several_hosts(tmp_path, monkeypatch):
+    monkeypatch.setattr("jax.process_count", lambda: 2)
+    with pytest.raises(UsageError, match="a machine of one host"):
+        sweep.run(cells(tmp_path, {"config": "demo"}), tmp_path, tmp_path)
+
+
+def test_each_committed_line_is_of_a_cell_of_its_committed_sweep():
+    results = Path(__file__).parents[2] / "results"
+    planned = {
+        (cell.sweep, cell.name, seed)
+        for path in results.glob("sweeps/*.py")
+        for cell in grid.cells(path, {})
+        for seed in cell.config.seeds
+    }
+    ran = {(line["sweep"], line["cell"], line["seed"]) for line in lines.read(results)}
+    assert ran and ran <= planned
 
 
 def test_it_shares_stage_1_survives_a_failure_and_goes_on(tmp_path, tiny_bert, monkeypatch):
