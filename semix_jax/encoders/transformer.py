@@ -11,6 +11,7 @@ import numpy as np
 from flax import nnx
 
 from semix_jax.data.packing import Packing, Texts
+from semix_jax.encoders import half_precision
 from semix_jax.encoders.attention import Attention, Kernel
 from semix_jax.encoders.base import Encoder
 from semix_jax.encoders.noise import Noise
@@ -49,7 +50,9 @@ class Spec:
 
 
 def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
-    return nnx.Linear(inputs, outputs, dtype=spec.matmul_dtype, kernel_init=_INIT, rngs=rngs)
+    dtype = spec.matmul_dtype
+    dot = half_precision.dot_general if dtype == "bfloat16" else jax.lax.dot_general
+    return nnx.Linear(inputs, outputs, dtype=dtype, kernel_init=_INIT, dot_general=dot, rngs=rngs)
 
 
 def layer_norm(spec: Spec, rngs: nnx.Rngs) -> nnx.LayerNorm:
