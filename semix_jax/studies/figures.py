@@ -91,7 +91,8 @@ def _surfaces(by_task: dict[str, dict[str, list[Any]]]) -> Figure:
     for panel, points in zip(panels, shown.values(), strict=True):
         sheets = points.reshape(3, math.isqrt(points.shape[1]), -1)
         panel.plot_surface(*sheets, cmap="viridis", vmin=0, vmax=top)
-        panel.set(zlim=(0, top), zlabel="Loss", xticks=(-1, 0, 1), yticks=(-1, 0, 1))
+        panel.set(zlim=(0, top), xticks=(-1, 0, 1), yticks=(-1, 0, 1))
+        panel.set_zlabel("Loss", labelpad=12)
         panel.set_box_aspect(None, zoom=0.85)
     return figure
 
