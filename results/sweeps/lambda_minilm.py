@@ -1,15 +1,18 @@
 """Zheng et al.'s Table 6, with the settings of `table1_minilm`."""
 
+import runpy
+from pathlib import Path
+
+SETTINGS = runpy.run_path(str(Path(__file__).with_name("table1_minilm.py")))["SETTINGS"]
+
 
 def get_sweep() -> list[dict]:
-    common = {
-        "paper": "zheng_table6",
-        "config": "sst2",
-        "encoder": "sentence-transformers/all-MiniLM-L6-v2",
-        "stage1.epochs": 10,
-        "stage1.learning_rate": 1e-4,
-        "stage2.epochs": 5,
-        "stage2.learning_rate": 5e-5,
-        "data.eval_limit": 500,
-    }
-    return [common | {"method": ["tmix", "tmix+se"], "mix.concentration": [0.1, 0.2, 0.3, 0.4]}]
+    return [
+        {
+            "paper": "zheng_table6",
+            "config": "sst2",
+            **SETTINGS,
+            "method": ["tmix", "tmix+se"],
+            "mix.concentration": [0.1, 0.2, 0.3, 0.4],
+        }
+    ]

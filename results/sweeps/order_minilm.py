@@ -1,20 +1,17 @@
 """Zheng et al.'s Table 3, with the settings of `table1_minilm`."""
 
+import runpy
+from pathlib import Path
+
+SETTINGS = runpy.run_path(str(Path(__file__).with_name("table1_minilm.py")))["SETTINGS"]
+
 
 def get_sweep() -> list[dict]:
-    common = {
-        "paper": "zheng_table3",
-        "config": ["sst2", "rotten_tomatoes", "amazon_counterfactual"],
-        "encoder": "sentence-transformers/all-MiniLM-L6-v2",
-        "stage1.epochs": 10,
-        "stage1.learning_rate": 1e-4,
-        "stage2.epochs": 5,
-        "stage2.learning_rate": 5e-5,
-        "data.eval_limit": 500,
-    }
     return [
-        common
-        | {
+        {
+            "paper": "zheng_table3",
+            "config": ["sst2", "rotten_tomatoes", "amazon_counterfactual"],
+            **SETTINGS,
             "method": "ssmix+se",
             "smoother": "none",
             "order": ["random", "easy_to_hard", "hard_to_easy"],
