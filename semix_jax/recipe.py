@@ -10,20 +10,18 @@ from flax import nnx
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
+from semix_jax import backbones
 from semix_jax.augment.backtranslation import BackTranslation
 from semix_jax.augment.base import Augmenter, NoAugmenting
 from semix_jax.augment.cbert import CBERT, MAX_TOKENS
 from semix_jax.augment.eda import EDA
 from semix_jax.augment.wordnet import WordNet
+from semix_jax.backbones import WORD_ENCODERS, matmul_dtype
 from semix_jax.data import parser, trees
-from semix_jax.data.examples import Examples
+from semix_jax.data.examples import Examples, distinct_sentences
 from semix_jax.data.tasks import Task
-from semix_jax.encoders import masked_lm, pretrained, words
-from semix_jax.encoders.attention import Kernel
+from semix_jax.encoders import masked_lm, pretrained
 from semix_jax.encoders.base import Backbone, Model
-from semix_jax.encoders.cnn import CNN
-from semix_jax.encoders.lstm import LSTM
-from semix_jax.encoders.transformer import Spec
 from semix_jax.errors import UsageError, suggest
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting
@@ -33,14 +31,13 @@ from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.paths import user_path
 from semix_jax.training.loop import Schedule
-from semix_jax.training.mesh import local_part, on_cpu
+from semix_jax.training.mesh import local_part
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
 from semix_jax.training.stages import Stage
 from semix_jax.validation import OF_THE_METHOD, flatten
 
 _log = logging.getLogger(__name__)
-WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
 _UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.
 _STAGE_2_ONLY = ("method", "measure_every", "stage2.", *OF_THE_METHOD)
 
@@ -75,7 +72,7 @@ AUGMENTERS: dict[str, Callable[[ConfigDict, Mesh], Augmenter]] = {
     "eda": lambda config, mesh: EDA(WordNet(config.eda.wordnet), config.eda.copies),
     "backtranslation": lambda config, mesh: BackTranslation(**config.backtranslation),
     "cbert": lambda config, mesh: CBERT(
-        _cbert_model(config), config.cbert.epochs, _matmul_dtype(config, mesh), local_part(mesh)
+        _cbert_model(config), config.cbert.epochs, matmul_dtype(config, mesh), local_part(mesh)
     ),
 }
 
@@ -120,7 +117,7 @@ def first_stage_fields(config: ConfigDict) -> dict[str, Any]:
 
 def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:
     """Builds every component, so that whatever is missing is reported before training."""
-    built = around(_backbone(config, task, mesh), config, task, trained_on, mesh)
+    built = around(backbones.build(config, task, mesh), config, task, trained_on, mesh)
     _warn_of_idle_fields(config, built, len(task.train))
     return built
 
@@ -212,40 +209,6 @@ def _schedule(config: ConfigDict, stage: ConfigDict, examples: int, *, sets: int
     return Schedule(updates, stage.learning_rate, config.weight_decay, stage.warmup, stage.decays)
 
 
-def _backbone(config: ConfigDict, task: Task, mesh: Mesh) -> Backbone:
-    if config.encoder not in WORD_ENCODERS:
-        if config.words.vectors or config.words.frozen:
-            raise UsageError(
-                f"words.vectors and words.frozen do not apply to {config.encoder}. "
-                "Unset them, or use --config.encoder=cnn or lstm."
-            )
-        loaded = pretrained.load(config.encoder, config.max_length, _matmul_dtype(config, mesh))
-        kernel = _attention_kernel(loaded.spec, mesh)
-        spec = dataclasses.replace(
-            loaded.spec, attention_kernel=kernel, rematerialize=config.rematerialize
-        )
-        return loaded._replace(spec=spec).backbone()
-    # Evaluation words get rows too, so that they can have their pretrained vectors.
-    options = words.WordOptions(**config.words)
-    encoder = WORD_ENCODERS[config.encoder]
-    return words.backbone(encoder, _sentences(task.parts), options, config.max_length)
-
-
-def _matmul_dtype(config: ConfigDict, mesh: Mesh) -> str:
-    if config.precision != "auto":
-        return config.precision
-    return "float32" if on_cpu(mesh) else "bfloat16"
-
-
-def _attention_kernel(spec: Spec, mesh: Mesh) -> Kernel | None:
-    """cuDNN's needs bfloat16 and an Ampere GPU or later. It is not used across devices."""
-    device, head = mesh.devices.flat[0], spec.width // spec.heads
-    is_cuda = device.platform == "gpu" and "cuda" in device.client.platform_version
-    is_recent = is_cuda and float(device.compute_capability) >= 8
-    suits = spec.matmul_dtype == "bfloat16" and head % 8 == 0 and head <= 128
-    return "cudnn" if is_recent and suits and mesh.size == 1 else None
-
-
 def _cbert_model(config: ConfigDict) -> str:
     if config.cbert.model:
         return config.cbert.model
@@ -259,10 +222,5 @@ def _cbert_model(config: ConfigDict) -> str:
 
 def _parses(options: ConfigDict, trained_on: Sequence[Examples]) -> Mapping[str, trees.Parse]:
     if options.trees:
-        return trees.read_trees(user_path(options.trees), _sentences(trained_on))
-    return parser.parse(options.parser, _sentences(trained_on))
-
-
-def _sentences(parts: Sequence[Examples]) -> list[str]:
-    """Lists the distinct sentences, in order."""
-    return list(dict.fromkeys(s for part in parts for text in part.texts for s in text))
+        return trees.read_trees(user_path(options.trees), distinct_sentences(trained_on))
+    return parser.parse(options.parser, distinct_sentences(trained_on))

@@ -8,7 +8,7 @@ import numpy as np
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
-from semix_jax import recipe
+from semix_jax import backbones, recipe
 from semix_jax.classifier import folds
 from semix_jax.classifier.ensemble import Settings
 from semix_jax.classifier.presets import PRESETS, View
@@ -53,7 +53,7 @@ def _config(settings: Settings) -> ConfigDict:
         )
     if type(settings.seed) is not int or not 0 <= settings.seed < 2**32:
         raise UsageError(f"The seed is {settings.seed!r}. Give a whole number from 0 to 2^32 - 1.")
-    if settings.encoder in recipe.WORD_ENCODERS:
+    if settings.encoder in backbones.WORD_ENCODERS:
         raise UsageError(f"{settings.encoder} is for experiments. Name a pretrained transformer.")
     config = get_config()
     config.method = str(settings.method or config.method)

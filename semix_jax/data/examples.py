@@ -47,6 +47,11 @@ class Examples:
         return type(self)([self.texts[row] for row in rows], self.labels[rows])
 
 
+def distinct_sentences(parts: Sequence[Examples]) -> list[str]:
+    """Keeps the order in which they first appear."""
+    return list(dict.fromkeys(s for part in parts for text in part.texts for s in text))
+
+
 def text_fields(text: Sequence[str | None]) -> dict[str, str | None]:
     """Names the sides of a text, as every file that we write does."""
     return dict(zip(("text", "text_pair"), text, strict=False))

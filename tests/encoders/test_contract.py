@@ -10,13 +10,13 @@ import pytest
 import transformers
 from flax import nnx
 
+from semix_jax.backbones import WORD_ENCODERS
 from semix_jax.data.layout import Capacity, Layout
 from semix_jax.encoders import words
 from semix_jax.encoders.families import FAMILIES
 from semix_jax.encoders.noise import SILENCE, Noise
 from semix_jax.encoders.readout import POOLINGS, Readout
 from semix_jax.encoders.transformer import Transformer
-from semix_jax.recipe import WORD_ENCODERS
 from tests.support import tiny
 
 run = jax.jit(lambda model, texts, noise: model(texts, noise))
