@@ -57,9 +57,16 @@ _NOTE = (
 
 
 def table(studies: Sequence[Study]) -> Table | None:
+    """Lists the untested claims too, so that they are not taken to hold."""
     rows = [row for claim in CLAIMS for study in studies for row in _judged(claim, study)]
+    tested = {statement for statement, *_ in rows}
+    untested = [
+        [claim.statement, "", "no comparison", "", "", "cannot tell"]
+        for claim in CLAIMS
+        if claim.statement not in tested
+    ]
     header = ["Claim", "Sweep", "Basis", "Paper", "Ours", "Verdict"]
-    return Table(header, rows, _NOTE) if rows else None
+    return Table(header, rows + untested, _NOTE) if rows else None
 
 
 def verdict(found: Difference, claimed: float | None) -> str:

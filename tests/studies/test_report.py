@@ -45,6 +45,8 @@ def test_scores_and_differences_by_hand():
     )
     claim = "| mine | bert; 2 comparison(s), 3 seed(s) | +1.5 | +2.0 [+0.8, +3.2] | holds |"
     assert f"| SE improves its base mixer {claim}" in made
+    assert "| Mixup beats fine-tuning |  | no comparison |  |  | cannot tell |" in made
+    assert made.count("SE improves its base mixer") == 1
     assert "Seeds: 3 to 4." in made
 
 
