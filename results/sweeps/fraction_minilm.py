@@ -10,7 +10,6 @@ def get_sweep() -> list[dict]:
             "method": ["none", "ssmix", "ssmix+se"],
             "data.fraction": [0.02, 0.05, 0.1],
             "seeds": (0, 1, 2),
-            "precision": "bfloat16",
             "stage1.learning_rate": 1e-4,
             "stage2.epochs": 1,
             "stage2.learning_rate": 5e-5,

@@ -12,7 +12,6 @@ def get_sweep() -> list[dict]:
             "paper": "zheng_table1",
             "config": TASKS,
             "method": ["none", "tmix", "tmix+se"],
-            "precision": "bfloat16",
             "data.eval_limit": 500,
         }
     ]
