@@ -1,17 +1,11 @@
 """Three rows of Zheng et al.'s Table 1, at their rates and epochs."""
 
-import runpy
-from pathlib import Path
-
-TASKS = runpy.run_path(str(Path(__file__).with_name("table1_minilm.py")))["TASKS"]
+ROWS = {"paper": "zheng_table1", "method": ["none", "tmix", "tmix+se"], "data.eval_limit": 500}
 
 
 def get_sweep() -> list[dict]:
+    # Only some CPUs multiply in bfloat16. Each task's methods share one precision.
     return [
-        {
-            "paper": "zheng_table1",
-            "config": TASKS,
-            "method": ["none", "tmix", "tmix+se"],
-            "data.eval_limit": 500,
-        }
+        {"config": ["sst2", "rotten_tomatoes", "mrpc"], **ROWS},
+        {"config": ["rte", "cb", "subj", "amazon_counterfactual"], **ROWS, "precision": "bfloat16"},
     ]
