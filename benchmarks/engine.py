@@ -18,17 +18,17 @@ import jax
 import numpy as np
 
 from benchmarks import operations
-from semix_jax import config_files
 from semix_jax.cli import process
+from semix_jax.config import files as config_files
 from semix_jax.data import tasks
 from semix_jax.data.tokens import Corpus
 from semix_jax.experiment.setup import Setup
 from semix_jax.experiment.trial import Trial
 from semix_jax.mixers.tmix import TMix
 from semix_jax.results.workdir import Workdir
+from semix_jax.runtime.devices import data_mesh, memory_of
 from semix_jax.training import loop, stages
 from semix_jax.training.keeper import Keeper
-from semix_jax.training.mesh import data_mesh, memory_of
 
 
 class Watch:

@@ -17,20 +17,21 @@ import jax
 import numpy as np
 
 from benchmarks import trust
-from semix_jax import atomic
 from semix_jax.classifier import fitting
 from semix_jax.classifier.ensemble import Ensemble, Reading, Settings
 from semix_jax.classifier.presets import PRESETS, Preset, View
 from semix_jax.cli import process
 from semix_jax.data import tables
-from semix_jax.data.examples import Examples, Text
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.upper import UpperLayers
 from semix_jax.results import evaluation
+from semix_jax.runtime import atomic
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.frozen import keep_states
 from semix_jax.training.inference import infer
-from semix_jax.training.mesh import data_mesh
 
 SINGLES = "sst2 rotten_tomatoes subj amazon_counterfactual trec ag_news sst1 banking77".split()  # noqa: SIM905
 PAIRS = ["rte", "mrpc", "cb"]

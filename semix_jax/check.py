@@ -10,7 +10,7 @@ from absl import app, flags
 from ml_collections import config_flags
 
 from semix_jax.cli import config_flag, process
-from semix_jax.topology import Topology
+from semix_jax.experiment.topology import Topology
 
 _CONFIG = config_flags.DEFINE_config_file("config", None, config_flag.HELP)
 _TOPOLOGY = flags.DEFINE_string("topology", "", "Such as v5e:4x4, v6e:2x4, v4:2x2x1 or v5p:2x2x2.")

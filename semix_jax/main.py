@@ -13,7 +13,7 @@ from ml_collections import config_flags
 
 from semix_jax.cli import cluster, config_flag, process
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 _CONFIG = config_flags.DEFINE_config_file("config", None, config_flag.HELP)
 _WORKDIR = flags.DEFINE_string(
@@ -26,13 +26,14 @@ def main(argv: Sequence[str]) -> None:
         raise UsageError("--workdir must be a local folder or gs://BUCKET/NAME.")
     process.prepare()
     with cluster.joined():
-        from semix_jax import experiment, hosts  # After prepare(), since they start JAX.
+        from semix_jax.experiment import runner  # After prepare(), since they start JAX.
         from semix_jax.results import storage, table
+        from semix_jax.runtime import hosts
 
         now = datetime.datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
         name = _WORKDIR.value or hosts.on_leader(lambda: f"runs/{now}")
         workdir = name if storage.is_remote(name) else user_path(name)
-        results = experiment.run(_CONFIG.value, workdir)
+        results = runner.run(_CONFIG.value, workdir)
         if hosts.is_leader():
             print(table.render(results))
             print(f"Results are in {workdir}.", file=sys.stderr)

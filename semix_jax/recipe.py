@@ -10,17 +10,17 @@ from flax import nnx
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
-from semix_jax import backbones
 from semix_jax.augment.backtranslation import BackTranslation
 from semix_jax.augment.base import Augmenter, NoAugmenting
 from semix_jax.augment.cbert import CBERT, MAX_TOKENS
 from semix_jax.augment.eda import EDA
 from semix_jax.augment.wordnet import WordNet
-from semix_jax.backbones import WORD_ENCODERS, matmul_dtype
+from semix_jax.config.validation import OF_THE_METHOD, flatten
 from semix_jax.data import parser, trees
 from semix_jax.data.examples import Examples, distinct_sentences
 from semix_jax.data.tasks import Task
-from semix_jax.encoders import masked_lm, pretrained
+from semix_jax.encoders import backbones, masked_lm, pretrained
+from semix_jax.encoders.backbones import WORD_ENCODERS, matmul_dtype
 from semix_jax.encoders.base import Backbone, Model
 from semix_jax.errors import UsageError, suggest
 from semix_jax.mixers import MIXERS
@@ -29,13 +29,12 @@ from semix_jax.pairing import aum, dmix
 from semix_jax.pairing.base import Beta, Pairer
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
-from semix_jax.paths import user_path
+from semix_jax.runtime.devices import local_part
+from semix_jax.runtime.paths import user_path
 from semix_jax.training.loop import Schedule
-from semix_jax.training.mesh import local_part
 from semix_jax.training.objective import FixedShares, LearntShares, Objective
 from semix_jax.training.smoothers import SMOOTHERS
 from semix_jax.training.stages import Stage
-from semix_jax.validation import OF_THE_METHOD, flatten
 
 _log = logging.getLogger(__name__)
 _UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.

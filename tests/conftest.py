@@ -14,7 +14,7 @@ if jax.config.jax_platforms == "cpu":
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
-    from semix_jax import cache
+    from semix_jax.runtime import cache
 
     root = tmp_path_factory.mktemp("cache")
     monkeypatch.setattr(cache, "folder", lambda name: root / name)

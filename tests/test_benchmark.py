@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from semix_jax.data.tokens import TOKEN, Corpus
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Spec
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
@@ -23,7 +23,7 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, variant):
     pairs, mixer = Pairs.of(np.arange(4), np.array([1, 5, 0, 2]), 0.7), TMix((1,))
     inputs = tiny.inputs(corpus, mixer, pairs, alpha=0.1)
     learner, objective = Learner(model, FixedShares(6)), Objective(mixer, smoothers.instance)
-    ours, _ = objective(learner, inputs.replace(noise=SILENCE))
+    ours, _ = objective(learner, inputs.replace(key=NO_DROPOUT))
 
     rows = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}
     peer = Peer(tiny_bert, rows | {"labels": corpus.labels.tolist()}, variant)

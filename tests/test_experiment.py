@@ -9,20 +9,20 @@ import pytest
 import tokenizers
 from flax import nnx
 
-from semix_jax import experiment
 from semix_jax.data.tokens import tokenize
 from semix_jax.errors import UsageError
+from semix_jax.experiment import runner
 from semix_jax.results.workdir import Workdir
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import shapes
 from semix_jax.training.inference import infer
-from semix_jax.training.mesh import data_mesh
 from tests.support import tiny
 from tests.support.processes import probabilities
 
 
 def run(folder, encoder, devices=1, **fields):
     config = tiny.config(encoder, **fields)
-    return experiment.run(config, folder, data_mesh(jax.devices()[:devices]))
+    return runner.run(config, folder, data_mesh(jax.devices()[:devices]))
 
 
 @pytest.fixture(scope="module")

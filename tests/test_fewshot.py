@@ -5,7 +5,7 @@ from benchmarks import fewshot
 from semix_jax.classifier import fitting
 from semix_jax.classifier.ensemble import Settings
 from semix_jax.classifier.presets import PRESETS, Preset, View
-from semix_jax.data.examples import Row
+from semix_jax.data.labels import Row
 from tests.support import tiny
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from semix_jax import experiment
+from semix_jax.experiment import runner
 from tests.support import tiny
 
 pytestmark = pytest.mark.full
@@ -14,7 +14,7 @@ MIXED = [f"{name}{se}" for name in ("tmix", "ssmix", "embedmix", "treemix") for 
 def run(name, test_files, folder, **fields):
     common = {"seeds": (0,), "data__dir": str(test_files / "data"), "data__eval_limit": 8}
     config = tiny.packaged_config(name, **common | fields)
-    results = experiment.run(config, folder, tiny.one_device())
+    results = runner.run(config, folder, tiny.one_device())
     lines = tiny.read_lines(folder / "seed_0/predictions.jsonl")
     chances = np.array([list(line["probabilities"].values()) for line in lines])
     np.testing.assert_allclose(chances.sum(axis=1), np.ones(8), atol=1e-5)

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from semix_jax import recipe, validation
-from semix_jax.config_files import CONFIGS
+from semix_jax import recipe
+from semix_jax.config import validation
+from semix_jax.config.files import CONFIGS
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import Beta
 from semix_jax.training import smoothers

@@ -17,7 +17,7 @@ from torch.nn import functional
 from transformers.masking_utils import create_bidirectional_mask
 
 from benchmarks.peers.common import DEVICE, batches, clock, pad, report
-from semix_jax.allocator import keep_freed_memory
+from semix_jax.runtime.allocator import keep_freed_memory
 
 _SMOOTHING, _PAPERS_LENGTH, _EVALUATION_BATCH = 0.1, 128, 16
 

@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks.peers.common import DEVICE, batches, clock, pad, report
-from semix_jax.allocator import keep_freed_memory
+from semix_jax.runtime.allocator import keep_freed_memory
 
 _WARM_UP = 20  # Updates.
 

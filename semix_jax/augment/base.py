@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax import __version__, atomic, cache
-from semix_jax.data.examples import Examples, Text
-from semix_jax.seeding import generator
+from semix_jax import __version__
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
+from semix_jax.runtime import atomic, cache
+from semix_jax.runtime.seeding import generator
 
 
 class Copy(NamedTuple):

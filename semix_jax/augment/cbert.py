@@ -15,16 +15,16 @@ from semix_jax.data.lengths import Lengths
 from semix_jax.data.packing import Array, Texts
 from semix_jax.data.tokens import encode, tokenize
 from semix_jax.encoders import fetch, masked_lm, pretrained
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
-from semix_jax.encoders.noise import SILENCE, Noise
 from semix_jax.encoders.transformer import table
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import shuffled_batches
-from semix_jax.seeding import draw_seed
+from semix_jax.runtime.devices import replicate
+from semix_jax.runtime.seeding import draw_seed
 from semix_jax.training.executables import Executables
 from semix_jax.training.ladder import Ladder
 from semix_jax.training.loop import Schedule, finish, train
-from semix_jax.training.mesh import replicate
 from semix_jax.training.sorting import sorted_batches
 from semix_jax.training.step import Metrics, State
 from semix_jax.training.team import Team
@@ -38,18 +38,18 @@ class Cloze(struct.PyTreeNode):
     texts: Texts
     labels: Array  # [texts]
     answers: Array  # [tokens] the hidden ids, and `_NOT_ASKED` elsewhere.
-    noise: Noise
+    key: DropoutKey
 
 
 def conditional_logits(
-    model: MaskedLanguageModel, texts: Texts, labels: jax.Array, noise: Noise
+    model: MaskedLanguageModel, texts: Texts, labels: jax.Array, key: DropoutKey
 ) -> jax.Array:
     """Every token's segment id is its text's class."""
-    return model(texts.replace(segments=labels[texts.packing.slots]), noise)
+    return model(texts.replace(segments=labels[texts.packing.slots]), key)
 
 
 def cloze_loss(model: MaskedLanguageModel, cloze: Cloze) -> tuple[jax.Array, Metrics]:
-    logits = conditional_logits(model, cloze.texts, cloze.labels, cloze.noise)
+    logits = conditional_logits(model, cloze.texts, cloze.labels, cloze.key)
     asked = (cloze.answers != _NOT_ASKED) & (cloze.texts.sentences > 0)
     losses = optax.softmax_cross_entropy_with_integer_labels(logits, jnp.maximum(cloze.answers, 0))
     loss = jnp.sum(losses, where=asked) / jnp.maximum(jnp.sum(asked), 1)
@@ -62,7 +62,7 @@ def _sample_tokens(
 ) -> jax.Array:
     """Draws [texts, length] ids among `words`, from seeds that belong to each text."""
     packing = texts.packing
-    logits = jnp.where(words, conditional_logits(model, texts, labels, SILENCE), -jnp.inf)
+    logits = jnp.where(words, conditional_logits(model, texts, labels, NO_DROPOUT), -jnp.inf)
     keys = jax.vmap(jax.random.key)(seeds[packing.slots])
     keys = jax.vmap(jax.random.fold_in)(keys, packing.positions)
     totals = jnp.cumsum(jax.nn.softmax(logits), axis=-1)
@@ -146,8 +146,8 @@ class CBERT(Augmenter):
                 capacity = ladder.fit((1, [layout]))
                 texts, slots = layout.pack(capacity)
                 answer_ids = Layout(answers, self._mesh.size).pack(capacity)[0].ids
-                noise = Noise(draw_seed(rng))
-                yield Cloze(texts, texts.in_slots(labels[rows], slots), answer_ids, noise)
+                key = DropoutKey(draw_seed(rng))
+                yield Cloze(texts, texts.in_slots(labels[rows], slots), answer_ids, key)
 
     def _rewrite(self, sentence: str, gaps: np.ndarray, drawn: np.ndarray) -> str:
         """Edits the sentence in place of decoding it, so that the rest keeps its spelling."""

@@ -4,9 +4,9 @@ import importlib.util
 from collections.abc import Sequence
 from typing import Any
 
-from semix_jax import progress
 from semix_jax.encoders import fetch
 from semix_jax.errors import UsageError, first_line, suggest
+from semix_jax.runtime import progress
 
 _BATCH = 16
 _MAX_TOKENS = 256

@@ -4,7 +4,7 @@ import functools
 import re
 
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 # For each part of speech, the endings of inflected forms and what replaces them.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from semix_jax.classifier.ensemble import Ensemble
-from semix_jax.data.examples import Text, label_name, text_fields
+from semix_jax.data.labels import Text, label_name, text_fields
 from semix_jax.errors import UsageError
 
 NEAREST = 3

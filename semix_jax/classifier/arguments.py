@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semix_jax.data.examples import Row, Text
+from semix_jax.data.labels import Row, Text
 from semix_jax.data.tables.rows import labelled_row, text_of
 from semix_jax.errors import UsageError
 

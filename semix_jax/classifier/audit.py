@@ -11,7 +11,8 @@ from semix_jax.classifier.ensemble import Settings
 from semix_jax.classifier.job import Job
 from semix_jax.classifier.presets import View
 from semix_jax.classifier.weighing import sharpness
-from semix_jax.data.examples import Examples, Row, text_fields
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Row, text_fields
 
 
 def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:

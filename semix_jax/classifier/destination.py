@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from semix_jax import atomic
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic
 
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
 MEMORY, TEXTS = "memory.safetensors", "texts.json"

@@ -12,13 +12,13 @@ import scipy.special
 from semix_jax.classifier.estimate import estimate
 from semix_jax.classifier.memory import Memory
 from semix_jax.data import tokens
-from semix_jax.data.examples import Label, Text
+from semix_jax.data.labels import Label, Text
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.export import Origin
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import Outputs
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.inference import Reader
-from semix_jax.training.mesh import data_mesh
 
 _log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.special
 
 from semix_jax.classifier.held_out import HeldOut
-from semix_jax.data.examples import Label
+from semix_jax.data.labels import Label
 
 LEVEL = 0.9
 _WORTH_OF_CONFIDENCE = 20  # In rows. With fewer, a count of hits is the noisier of the two.

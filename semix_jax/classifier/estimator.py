@@ -12,8 +12,8 @@ from semix_jax.classifier import arguments, audit, fitting, folder, suggestions
 from semix_jax.classifier.answers import Answerer
 from semix_jax.classifier.ensemble import Ensemble, Settings
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS
-from semix_jax.data.examples import Text
-from semix_jax.paths import user_path
+from semix_jax.data.labels import Text
+from semix_jax.runtime.paths import user_path
 
 _QUIET_TEXTS = 1000  # More get a progress bar.
 

@@ -12,7 +12,7 @@ from semix_jax.classifier.held_out import HeldOut
 from semix_jax.classifier.job import Job
 from semix_jax.classifier.memory import Memory, Space
 from semix_jax.classifier.weighing import sharpness
-from semix_jax.data.examples import Row
+from semix_jax.data.labels import Row
 from semix_jax.encoders.base import Model
 
 

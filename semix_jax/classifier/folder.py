@@ -8,7 +8,7 @@ from typing import Any
 
 import safetensors.numpy
 
-from semix_jax import __version__, atomic
+from semix_jax import __version__
 from semix_jax.classifier import card
 from semix_jax.classifier.destination import CARD, HEADS, MANIFEST, MEMORY, TEXTS, check_destination
 from semix_jax.classifier.ensemble import Ensemble, Member, Settings
@@ -19,6 +19,7 @@ from semix_jax.encoders.base import Model
 from semix_jax.encoders.readout import Readout
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import atomic
 
 FORMAT_VERSION = 2
 

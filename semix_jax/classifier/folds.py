@@ -11,7 +11,7 @@ from semix_jax.data.sampling import deal
 from semix_jax.encoders.base import Encoder
 from semix_jax.encoders.export import Origin
 from semix_jax.pairing.base import Outputs
-from semix_jax.seeding import generator
+from semix_jax.runtime.seeding import generator
 
 _FOLDS = 3
 _ENOUGH = 1000  # With so many rows held out, a further fit would tell little more.

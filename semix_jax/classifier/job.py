@@ -8,16 +8,17 @@ import numpy as np
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
-from semix_jax import backbones, recipe
+from semix_jax import recipe
 from semix_jax.classifier import folds
 from semix_jax.classifier.ensemble import Settings
 from semix_jax.classifier.presets import PRESETS, View
 from semix_jax.config import get_config
-from semix_jax.data.examples import Row
+from semix_jax.data.labels import Row
 from semix_jax.data.survey import Survey
 from semix_jax.data.tasks import Task
+from semix_jax.encoders import backbones
 from semix_jax.errors import UsageError, suggest
-from semix_jax.training.mesh import data_mesh
+from semix_jax.runtime.devices import data_mesh
 
 _log = logging.getLogger(__name__)
 MAX_ROWS, MAX_CLASSES = 200_000, 1_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from semix_jax.classifier.held_out import HeldOut
 from semix_jax.classifier.probe import unit
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 
 _DISTANCES_AT_ONCE = 2**22
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.data.examples import Label
+from semix_jax.data.labels import Label
 from semix_jax.encoders import masked_lm
 from semix_jax.encoders.pretrained import Pretrained
 

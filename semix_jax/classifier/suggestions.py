@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from semix_jax.classifier.ensemble import Ensemble
-from semix_jax.data.examples import Text, text_fields
+from semix_jax.data.labels import Text, text_fields
 from semix_jax.errors import UsageError
 
 MOST = 1000

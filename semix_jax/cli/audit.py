@@ -6,7 +6,7 @@ from typing import Any
 
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
-from semix_jax.data.examples import label_name, printable
+from semix_jax.data.labels import label_name, printable
 
 _LABEL_WIDTH, _TEXT_WIDTH = 32, 100
 

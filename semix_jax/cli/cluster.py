@@ -10,8 +10,8 @@ from typing import Any
 
 from absl import flags
 
-from semix_jax import progress
 from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import progress
 
 _DISTRIBUTED = flags.DEFINE_bool(
     "distributed",
@@ -25,7 +25,7 @@ _DEVICES = flags.DEFINE_multi_integer(
     "local_device_ids", None, "A GPU of its host that this process takes. Repeat it for more."
 )
 _BY_HAND = "--coordinator_address=HOST:PORT, --num_processes and --process_id"
-_SECONDS_OF_SILENCE = 30  # After which a process is taken for dead.
+_SECONDS_OF_NO_DROPOUT = 30  # After which a process is taken for dead.
 
 
 @contextlib.contextmanager
@@ -33,7 +33,7 @@ def joined() -> Iterator[None]:
     """Enter it before anything touches a device."""
     import jax
 
-    from semix_jax import hosts
+    from semix_jax.runtime import hosts
 
     _initialize()
     if jax.process_count() == 1:
@@ -60,7 +60,7 @@ def _initialize() -> None:
     start = functools.partial(
         jax.distributed.initialize,
         local_device_ids=_DEVICES.value,
-        heartbeat_timeout_seconds=_SECONDS_OF_SILENCE,
+        heartbeat_timeout_seconds=_SECONDS_OF_NO_DROPOUT,
     )
     if (_ADDRESS.value, _COUNT.value, _INDEX.value) != (None, None, None):
         start(**_by_hand(_ADDRESS.value or "", _COUNT.value, _INDEX.value))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from absl import flags
 
-from semix_jax import config_files
+from semix_jax.config import files as config_files
 from semix_jax.errors import UsageError, first_line, suggest
 
 HELP = "A config file, or the name of a packaged one, such as rte."

@@ -4,12 +4,12 @@ import argparse
 import json
 import logging
 
-from semix_jax import atomic
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples
 from semix_jax.errors import UsageError
 from semix_jax.results import evaluation, page
+from semix_jax.runtime import atomic
 
 _log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from semix_jax.cli import reading
 from semix_jax.data import tables
-from semix_jax.data.examples import label_name, printable, text_fields
+from semix_jax.data.labels import label_name, printable, text_fields
 from semix_jax.data.survey import Survey
 
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semix_jax import progress
 from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.cli import process, reading
 from semix_jax.data.tables import unlabelled, writer
 from semix_jax.data.tables.columns import Cells, header_key
+from semix_jax.runtime import progress
 
 if TYPE_CHECKING:
     from semix_jax.classifier.answers import Answerer

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from semix_jax import allocator, cache
 from semix_jax.errors import Terminated, UsageError
+from semix_jax.runtime import allocator, cache
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from semix_jax.data import tables
 from semix_jax.data.tables import writer
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 
 def hints(arguments: argparse.Namespace) -> tables.Hints:

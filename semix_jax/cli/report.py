@@ -2,8 +2,8 @@
 
 import argparse
 
-from semix_jax import atomic
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic
 from semix_jax.studies import lines, report
 
 

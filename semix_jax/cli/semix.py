@@ -11,7 +11,7 @@ from semix_jax import __version__
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
 from semix_jax.cli import process
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 _TABLE = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet"
 _Adder = Callable[[str, str], argparse.ArgumentParser]

@@ -5,11 +5,11 @@ import logging
 import sys
 from collections.abc import Iterator
 
-from semix_jax import atomic, progress
 from semix_jax.cli import process, reading
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 from semix_jax.data.tables import unlabelled, writer
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic, progress
 
 _log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import argparse
 import logging
 import re
 
-from semix_jax import config_files
 from semix_jax.cli import process
+from semix_jax.config import files as config_files
 from semix_jax.errors import UsageError
 
 _log = logging.getLogger(__name__)

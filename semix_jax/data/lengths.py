@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import tokenizers
 
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 from semix_jax.data.layout import MIN_LENGTH, Layout, bucket
 from semix_jax.data.tokens import tokenize
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from semix_jax import progress
 from semix_jax.data.trees import Parse, Subtree
 from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import progress
 
 MAX_CHARACTERS = 10_000  # Far past what an encoder reads; the rest is left unparsed.
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
-from semix_jax.data.examples import Examples, Label
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Label
 from semix_jax.data.tasks import Task
 from semix_jax.errors import UsageError
-from semix_jax.seeding import generator
+from semix_jax.runtime.seeding import generator
 
 
 class Fold(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from semix_jax.data.examples import Examples, Label, Row, Text, find_classes, label_name, printable
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Label, Row, Text, find_classes, label_name, printable
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,9 +8,10 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from semix_jax.data import hub, tables
-from semix_jax.data.examples import Examples, Label, Row, find_classes
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Label, Row, find_classes
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 MAX_CLASSES = 10_000
 _FLAG = "--config.data."

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import tokenizers
 
-from semix_jax.data.examples import Examples, Text
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
 
 TOKEN = np.dtype([("id", np.int32), ("segment", np.int8), ("sentence", np.int8)])
 """A tokenised text is an array of these. `sentence` is 1 or 2, and 0 for special tokens."""

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from semix_jax.data.packing import NO_TEXT, Packing
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 
 Kernel = Literal["cudnn", "xla"]
 """An implementation of `jax.nn.dot_product_attention`. None of them offers dropout."""
@@ -36,19 +36,19 @@ class Attention:
         values: jax.Array,
         packing: Packing,
         bias: jax.Array | None,
-        noise: Noise,
+        dropout_key: DropoutKey,
     ) -> jax.Array:
         """Takes a query for each token."""
         queries, keys, values = (self._split(packing.to_lanes(x)) for x in (queries, keys, values))
         places = _Places(packing.lanes.ranks, packing.lanes.positions)
-        if self.kernel and bias is None and (noise.seeds is None or not self.dropout):
+        if self.kernel and bias is None and (dropout_key.seeds is None or not self.dropout):
             # cuDNN's rule for vmap needs a mask for each head.
             mask = jnp.repeat(_same_text(places, places), self.heads, axis=1)
             context = jax.nn.dot_product_attention(
                 queries, keys, values, mask=mask, implementation=self.kernel
             )
         else:
-            context = self._attend(queries, keys, values, places, places, bias, noise)
+            context = self._attend(queries, keys, values, places, places, bias, dropout_key)
         return packing.from_lanes(context.reshape(*context.shape[:2], -1))
 
     def from_first_tokens(
@@ -58,7 +58,7 @@ class Attention:
         values: jax.Array,
         packing: Packing,
         bias: jax.Array | None,
-        noise: Noise,
+        dropout_key: DropoutKey,
     ) -> jax.Array:
         """Takes a query for each text. They are few, so a whole shard serves as one lane."""
         ranks = jnp.where(packing.positions < packing.length, packing.ranks[packing.slots], NO_TEXT)
@@ -69,7 +69,7 @@ class Attention:
             bias = bias.swapaxes(0, 1)[:, :, None]
         queries, keys, values = (self._split(packing.by_shard(x)) for x in (queries, keys, values))
         query_places = _Places(own_ranks, jnp.zeros_like(own_ranks))
-        context = self._attend(queries, keys, values, query_places, key_places, bias, noise)
+        context = self._attend(queries, keys, values, query_places, key_places, bias, dropout_key)
         return context.reshape(len(packing.ranks), -1)
 
     def _attend(
@@ -80,14 +80,14 @@ class Attention:
         query_places: _Places,
         key_places: _Places,
         bias: jax.Array | None,
-        noise: Noise,
+        dropout_key: DropoutKey,
     ) -> jax.Array:
         queries, keys, values = (x.swapaxes(1, 2) for x in (queries, keys, values))
         scores = jnp.einsum("bhqd,bhkd->bhqk", queries, keys, preferred_element_type=jnp.float32)
         scores = scores / math.sqrt(queries.shape[-1]) + (0 if bias is None else bias)
         weights = jax.nn.softmax(jnp.where(_same_text(query_places, key_places), scores, -1e30))
         by_query = (
-            noise.fold(query_places.ranks[:, None])
+            dropout_key.fold(query_places.ranks[:, None])
             .fold(jnp.arange(self.heads)[:, None])
             .fold(query_places.positions[:, None])
         )

@@ -11,7 +11,7 @@ import tokenizers
 from flax import nnx
 
 from semix_jax.data.packing import Packing, Texts
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 
 _HEAD_INIT = nnx.initializers.normal(0.02)
 
@@ -19,7 +19,7 @@ _HEAD_INIT = nnx.initializers.normal(0.02)
 class Encoder(nnx.Module):
     """A text encoder that can be stopped, and mixed, between any two of its steps.
 
-    Hidden states are packed: [tokens, channels]. Each method takes the pass's scalar noise.
+    Hidden states are packed: [tokens, channels]. Each method takes the pass's scalar key.
     """
 
     depth: int  # The number of layers.
@@ -29,12 +29,12 @@ class Encoder(nnx.Module):
     def words(self, ids: jax.Array) -> jax.Array:
         """Looks up word vectors."""
 
-    def embed(self, words: jax.Array, texts: Texts, noise: Noise) -> jax.Array:
+    def embed(self, words: jax.Array, texts: Texts, key: DropoutKey) -> jax.Array:
         """Turns word vectors into the first layer's input."""
         return words
 
     def layers(
-        self, hidden: jax.Array, packing: Packing, noise: Noise, start: int, stop: int
+        self, hidden: jax.Array, packing: Packing, key: DropoutKey, start: int, stop: int
     ) -> jax.Array:
         """Runs the layers in `range(start, stop)`.
 
@@ -77,23 +77,25 @@ class Model(nnx.Module):
         model.head.bias = nnx.Param(jnp.array(bias, jnp.float32))
         return model
 
-    def __call__(self, texts: Texts, noise: Noise) -> jax.Array:
-        return self.finish(self.embed(texts, noise), texts.packing, noise, start=0)
+    def __call__(self, texts: Texts, key: DropoutKey) -> jax.Array:
+        return self.finish(self.embed(texts, key), texts.packing, key, start=0)
 
-    def embed(self, texts: Texts, noise: Noise) -> jax.Array:
-        return self.encoder.embed(self.encoder.words(texts.ids), texts, noise)
+    def embed(self, texts: Texts, key: DropoutKey) -> jax.Array:
+        return self.encoder.embed(self.encoder.words(texts.ids), texts, key)
 
-    def vectors(self, hidden: jax.Array, packing: Packing, noise: Noise, start: int) -> jax.Array:
+    def vectors(
+        self, hidden: jax.Array, packing: Packing, key: DropoutKey, start: int
+    ) -> jax.Array:
         """Returns sentence vectors, given the input of layer `start`."""
-        hidden = self.encoder.layers(hidden, packing, noise, start, self.encoder.depth)
+        hidden = self.encoder.layers(hidden, packing, key, start, self.encoder.depth)
         return self.encoder.read(hidden, packing)
 
-    def classify(self, vectors: jax.Array, packing: Packing, noise: Noise) -> jax.Array:
+    def classify(self, vectors: jax.Array, packing: Packing, key: DropoutKey) -> jax.Array:
         """Returns logits, given sentence vectors."""
         return self.head(
-            noise.fold(self.encoder.depth + 1).by_text(packing).dropout(vectors, self.dropout)
+            key.fold(self.encoder.depth + 1).by_text(packing).dropout(vectors, self.dropout)
         )
 
-    def finish(self, hidden: jax.Array, packing: Packing, noise: Noise, start: int) -> jax.Array:
+    def finish(self, hidden: jax.Array, packing: Packing, key: DropoutKey, start: int) -> jax.Array:
         """Returns logits, given the input of layer `start`."""
-        return self.classify(self.vectors(hidden, packing, noise, start), packing, noise)
+        return self.classify(self.vectors(hidden, packing, key, start), packing, key)

@@ -7,7 +7,7 @@ import huggingface_hub
 import huggingface_hub.utils
 
 from semix_jax.errors import UsageError, first_line
-from semix_jax.paths import stamp, user_path
+from semix_jax.runtime.paths import stamp, user_path
 
 
 def descriptions(name: str) -> Path:

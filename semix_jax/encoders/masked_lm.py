@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from semix_jax.data.packing import Texts
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.readout import Readout
 from semix_jax.encoders.transformer import ACTIVATIONS, Spec, layer_norm, linear
@@ -49,9 +49,9 @@ class MaskedLanguageModel(nnx.Module):
         )
         self.head = load_head(pretrained)
 
-    def __call__(self, texts: Texts, noise: Noise) -> jax.Array:
+    def __call__(self, texts: Texts, key: DropoutKey) -> jax.Array:
         """Returns [tokens, vocabulary] logits."""
         encoder, head = self.encoder, self.head
-        hidden = encoder.embed(encoder.words(texts.ids), texts, noise)
-        hidden = encoder.layers(hidden, texts.packing, noise, 0, encoder.depth)
+        hidden = encoder.embed(encoder.words(texts.ids), texts, key)
+        hidden = encoder.layers(hidden, texts.packing, key, 0, encoder.depth)
         return encoder.word_table.attend(head(hidden)) + head.output.bias[...]

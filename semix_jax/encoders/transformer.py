@@ -14,7 +14,7 @@ from semix_jax.data.packing import Packing, Texts
 from semix_jax.encoders import half_precision
 from semix_jax.encoders.attention import Attention, Kernel
 from semix_jax.encoders.base import Encoder
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.encoders.readout import Readout
 
 ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
@@ -83,12 +83,12 @@ class Block(nnx.Module):
         hidden: jax.Array,
         packing: Packing,
         bias: jax.Array | None,
-        noise: Noise,
+        dropout_key: DropoutKey,
         first_only: bool,
     ) -> jax.Array:
         """With `first_only`, computes each text's first token and leaves the rest zero."""
         run = functools.partial(Block._run, first_only=first_only)
-        arguments = self, hidden, packing, bias, noise
+        arguments = self, hidden, packing, bias, dropout_key
         return jax.checkpoint(run)(*arguments) if self.spec.rematerialize else run(*arguments)
 
     def _run(
@@ -96,7 +96,7 @@ class Block(nnx.Module):
         hidden: jax.Array,
         packing: Packing,
         bias: jax.Array | None,
-        noise: Noise,
+        dropout_key: DropoutKey,
         first_only: bool,
     ) -> jax.Array:
         spec = self.spec
@@ -106,9 +106,9 @@ class Block(nnx.Module):
         attention = Attention(spec.heads, spec.attention_dropout, spec.attention_kernel)
         attend = attention.from_first_tokens if first_only else attention.within_texts
         projected = self.query(rows), self.key(hidden), self.value(hidden)
-        context = attend(*projected, packing, bias, noise.fold(0))
+        context = attend(*projected, packing, bias, dropout_key.fold(0))
 
-        by_token = noise.fold(1).by_token(row_packing)
+        by_token = dropout_key.fold(1).by_token(row_packing)
         rows += by_token.fold(0).dropout(self.output(context), spec.dropout)
         rows = self.attention_norm(rows)
         update = self.down(ACTIVATIONS[spec.activation](self.up(rows)))
@@ -138,7 +138,7 @@ class Transformer(Encoder):
     def words(self, ids: jax.Array) -> jax.Array:
         return self.word_table(ids)
 
-    def embed(self, words: jax.Array, texts: Texts, noise: Noise) -> jax.Array:
+    def embed(self, words: jax.Array, texts: Texts, dropout_key: DropoutKey) -> jax.Array:
         spec, packing = self.spec, texts.packing
         # Only filler can lie past the table, and it must stay finite.
         positions = jnp.minimum(packing.positions + spec.first_position, spec.positions - 1)
@@ -147,15 +147,19 @@ class Transformer(Encoder):
             hidden += self.segment_table(texts.segments)
         if (mask_id := spec.readout.mask_id) is not None:
             hidden = packing.lead_with(hidden, (texts.ids == mask_id) & (texts.sentences == 0))
-        return noise.fold(0).by_token(packing).dropout(self.embedding_norm(hidden), spec.dropout)
+        return (
+            dropout_key.fold(0).by_token(packing).dropout(self.embedding_norm(hidden), spec.dropout)
+        )
 
     def layers(
-        self, hidden: jax.Array, packing: Packing, noise: Noise, start: int, stop: int
+        self, hidden: jax.Array, packing: Packing, dropout_key: DropoutKey, start: int, stop: int
     ) -> jax.Array:
         bias = self._attention_bias(packing.length)
         for index in range(start, stop):
             first_only = index == self.depth - 1 and self.spec.readout.reads_first_token_only
-            hidden = self.blocks[index](hidden, packing, bias, noise.fold(index + 1), first_only)
+            hidden = self.blocks[index](
+                hidden, packing, bias, dropout_key.fold(index + 1), first_only
+            )
         return hidden
 
     def read(self, hidden: jax.Array, packing: Packing) -> jax.Array:

@@ -4,7 +4,7 @@ import jax
 from flax import nnx
 
 from semix_jax.data.packing import Texts
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.encoders.transformer import Transformer
 
 
@@ -24,7 +24,7 @@ class UpperLayers(Transformer):
     def words(self, ids: jax.Array) -> jax.Array:
         return self.states[ids]
 
-    def embed(self, words: jax.Array, texts: Texts, noise: Noise) -> jax.Array:
+    def embed(self, words: jax.Array, texts: Texts, key: DropoutKey) -> jax.Array:
         return words
 
     def put_back(self, whole: Transformer) -> Transformer:

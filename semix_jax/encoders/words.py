@@ -13,7 +13,7 @@ from flax import nnx
 
 from semix_jax.encoders.base import Backbone, Encoder
 from semix_jax.errors import UsageError, first_line
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 _log = logging.getLogger(__name__)
 _UNKNOWN, _SEPARATOR = "[UNK]", "[SEP]"

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import jax
 from ml_collections import ConfigDict
 
-from semix_jax import recipe, validation
+from semix_jax import recipe
+from semix_jax.config import validation
 from semix_jax.data import tasks
 from semix_jax.experiment.setup import Setup
-from semix_jax.topology import Topology
+from semix_jax.experiment.topology import Topology
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.footprint import Sketch
-from semix_jax.training.mesh import data_mesh
 from semix_jax.training.team import Team
 
 _log = logging.getLogger(__name__)

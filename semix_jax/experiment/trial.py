@@ -10,13 +10,13 @@ from typing import Any
 import jax
 import numpy as np
 
-from semix_jax import hosts
 from semix_jax.augment.base import Copy
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
 from semix_jax.results import records, scores
 from semix_jax.results.board import Board
 from semix_jax.results.workdir import Workdir
+from semix_jax.runtime import hosts
 from semix_jax.training.course import Course, Progress, Pupil
 from semix_jax.training.inference import infer
 from semix_jax.training.keeper import Keeper

@@ -14,7 +14,7 @@ from semix_jax.data.packing import Array, Texts
 from semix_jax.data.tokens import NO_TOKENS, Corpus
 from semix_jax.data.trees import Parse
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.ops.labels import mix
 from semix_jax.pairing.base import Beta, Pairs
 
@@ -92,8 +92,8 @@ class Mixer(abc.ABC):
         return Drafts([NO_TOKENS] * len(pairs.anchors), pairs.shares)
 
     @abc.abstractmethod
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
-        """Runs in the step, with one noise for the originals and one for the mixtures."""
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
+        """Runs in the step, with one key for the originals and one for the mixtures."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,8 +103,8 @@ class NoMixing(Mixer):
     needs_words = False
     loss_weights: tuple[float, float] = (1.0, 0.0)
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
-        logits = model(batch.texts, noise)
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
+        logits = model(batch.texts, key)
         return Mixed(logits, logits[batch.mixtures.anchors], batch.mixtures.shares)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.mixers.base import UNION_GROWTH, Batch, Drafts, Mixed, Mixer, Setting, union_tokens
 from semix_jax.pairing.base import Pairs
 
@@ -17,13 +17,13 @@ class EmbedMix(Mixer):
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(union_tokens(corpus, pairs), pairs.shares)
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
         mixtures = batch.mixtures
-        hidden = model.embed(batch.texts, noise)
+        hidden = model.embed(batch.texts, key)
         mixed = mixtures.blend(hidden, batch.texts)
         return Mixed(
-            model.finish(hidden, batch.texts.packing, noise, start=0),
-            model.finish(mixed, mixtures.texts.packing, mixed_noise, start=0),
+            model.finish(hidden, batch.texts.packing, key, start=0),
+            model.finish(mixed, mixtures.texts.packing, mixed_key, start=0),
             mixtures.shares,
         )
 

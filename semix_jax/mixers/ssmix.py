@@ -9,7 +9,7 @@ import optax
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import SILENCE, Noise
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, anchor_tokens
 from semix_jax.ops.spans import swap_salient_span
 from semix_jax.pairing.base import Pairs
@@ -25,10 +25,10 @@ class SSMix(Mixer):
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(anchor_tokens(corpus, pairs), pairs.shares)
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
         ids, shares = self.swap(batch, saliency(jax.lax.stop_gradient(model), batch))
-        logits = model(batch.mixtures.texts.replace(ids=ids), mixed_noise)
-        return Mixed(model(batch.texts, noise), logits, shares)
+        logits = model(batch.mixtures.texts.replace(ids=ids), mixed_key)
+        return Mixed(model(batch.texts, key), logits, shares)
 
     def swap(self, batch: Batch, token_saliency: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Returns the mixtures' packed ids, and the share of each that is the anchor's."""
@@ -52,10 +52,10 @@ def saliency(model: Model, batch: Batch) -> jax.Array:
     """Returns [tokens] root mean squares of the loss's gradient at the embeddings."""
 
     def loss(hidden: jax.Array) -> jax.Array:
-        logits = model.finish(hidden, batch.texts.packing, SILENCE, start=0)
+        logits = model.finish(hidden, batch.texts.packing, NO_DROPOUT, start=0)
         return jnp.sum(optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels))
 
-    gradient = jax.grad(loss)(model.embed(batch.texts, SILENCE))
+    gradient = jax.grad(loss)(model.embed(batch.texts, NO_DROPOUT))
     return jnp.sqrt(jnp.mean(jnp.square(gradient), axis=-1))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.errors import UsageError
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, anchor_tokens
 from semix_jax.pairing.base import Pairs
@@ -30,23 +30,23 @@ class TMix(Mixer):
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(anchor_tokens(corpus, pairs), pairs.shares, int(rng.choice(self.layers)))
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
         encoder, mixtures = model.encoder, batch.mixtures
         packing, mixed_packing = batch.texts.packing, mixtures.texts.packing
         stops = sorted(set(self.layers))
 
-        hidden = encoder.layers(model.embed(batch.texts, noise), packing, noise, 0, stops[0])
+        hidden = encoder.layers(model.embed(batch.texts, key), packing, key, 0, stops[0])
         mixed = mixtures.blend(hidden, batch.texts)
         for start, stop in itertools.pairwise(stops):
-            hidden = encoder.layers(hidden, packing, noise, start, stop)
+            hidden = encoder.layers(hidden, packing, key, start, stop)
             mixed = jax.lax.cond(
                 mixtures.layer <= start,
-                functools.partial(encoder.layers, mixed, mixed_packing, mixed_noise, start, stop),
+                functools.partial(encoder.layers, mixed, mixed_packing, mixed_key, start, stop),
                 functools.partial(mixtures.blend, hidden, batch.texts),
             )
         return Mixed(
-            model.finish(hidden, packing, noise, stops[-1]),
-            model.finish(mixed, mixed_packing, mixed_noise, stops[-1]),
+            model.finish(hidden, packing, key, stops[-1]),
+            model.finish(mixed, mixed_packing, mixed_key, stops[-1]),
             mixtures.shares,
         )
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 import tokenizers
 
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 from semix_jax.data.tokens import Corpus, encode, tokenize
 from semix_jax.data.trees import Parse, Subtree
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting
 from semix_jax.pairing.base import Pairs
 
@@ -34,9 +34,9 @@ class TreeMix(Mixer):
         texts, shares = zip(*grafts, strict=True)
         return Drafts(tokenize(self.tokenizer, texts), np.array(shares))
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
         mixtures = batch.mixtures
-        return Mixed(model(batch.texts, noise), model(mixtures.texts, mixed_noise), mixtures.shares)
+        return Mixed(model(batch.texts, key), model(mixtures.texts, mixed_key), mixtures.shares)
 
     def graft(self, anchor: Text, partner: Text, rng: np.random.Generator) -> tuple[Text, float]:
         """Returns the new text and the share of its words that are the anchor's."""

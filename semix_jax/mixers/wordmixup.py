@@ -4,7 +4,7 @@ import numpy as np
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.mixers.base import UNION_GROWTH, Batch, Drafts, Mixed, Mixer, Setting, union_tokens
 from semix_jax.pairing.base import Beta, Pairs
 
@@ -18,12 +18,12 @@ class WordMixup(Mixer):
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         return Drafts(union_tokens(corpus, pairs), pairs.shares)
 
-    def __call__(self, model: Model, batch: Batch, noise: Noise, mixed_noise: Noise) -> Mixed:
+    def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:
         mixtures = batch.mixtures
         words = mixtures.blend(model.encoder.words(batch.texts.ids), batch.texts)
-        hidden = model.encoder.embed(words, mixtures.texts, mixed_noise)
-        logits = model.finish(hidden, mixtures.texts.packing, mixed_noise, start=0)
-        return Mixed(model(batch.texts, noise), logits, mixtures.shares)
+        hidden = model.encoder.embed(words, mixtures.texts, mixed_key)
+        logits = model.finish(hidden, mixtures.texts.packing, mixed_key, start=0)
+        return Mixed(model(batch.texts, key), logits, mixtures.shares)
 
 
 def build(setting: Setting) -> WordMixup:

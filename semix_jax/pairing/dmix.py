@@ -7,7 +7,7 @@ import numpy as np
 
 from semix_jax.ops.hyperbolic import draw_far_partners, to_ball
 from semix_jax.pairing.base import Evidence, Pairs, shuffled_batches
-from semix_jax.seeding import draw_seed
+from semix_jax.runtime.seeding import draw_seed
 
 LAYERS = tuple(range(11))  # Of twelve; 0 is the embedding output.
 LOSS_WEIGHTS = (0.0, 1.0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semix_jax.data.examples import Label, label_name, printable
+from semix_jax.data.labels import Label, label_name, printable
 from semix_jax.results import scores
 
 _WIDEST_MATRIX = 12  # Classes; with more, the commonest mistakes are listed instead.

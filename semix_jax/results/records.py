@@ -11,7 +11,8 @@ from ml_collections import ConfigDict
 
 from semix_jax import __version__
 from semix_jax.augment.base import Copy
-from semix_jax.data.examples import Examples, Label, label_name, text_fields
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Label, label_name, text_fields
 from semix_jax.data.tasks import Task
 from semix_jax.results import scores
 

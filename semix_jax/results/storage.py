@@ -9,8 +9,8 @@ import filelock
 import fsspec.config
 from etils import epath
 
-from semix_jax import atomic, hosts
 from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import atomic, hosts
 
 
 def is_remote(path: epath.PathLike) -> bool:

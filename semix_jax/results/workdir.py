@@ -15,12 +15,12 @@ from etils import epath
 from flax import nnx
 from ml_collections import ConfigDict
 
-from semix_jax import atomic, hosts
+from semix_jax.config.validation import bearing_on_results
 from semix_jax.errors import UsageError, first_line
-from semix_jax.paths import stamp
 from semix_jax.results import storage
+from semix_jax.runtime import atomic, hosts
+from semix_jax.runtime.paths import stamp
 from semix_jax.training import checkpoints
-from semix_jax.validation import bearing_on_results
 
 _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1

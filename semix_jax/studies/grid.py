@@ -15,8 +15,9 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from semix_jax import config_files, recipe, validation
-from semix_jax.config import get_config
+from semix_jax import recipe
+from semix_jax.config import files as config_files
+from semix_jax.config import get_config, validation
 from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.studies.published import PAPERS
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import filelock
 
-from semix_jax import atomic
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic
 
 Line = dict[str, Any]
 FORMAT_VERSION = 1

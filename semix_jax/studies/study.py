@@ -11,8 +11,8 @@ import numpy as np
 import scipy.stats
 
 from semix_jax.config import get_config
+from semix_jax.config.validation import OF_THE_METHOD, flatten
 from semix_jax.studies.lines import Line
-from semix_jax.validation import OF_THE_METHOD, flatten
 
 Score = Callable[[Line], float]
 Runs = Mapping[int, Line]  # By seed.

@@ -11,10 +11,10 @@ import jax
 import numpy as np
 import scipy.special
 
-from semix_jax import progress
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
-from semix_jax.seeding import generator
+from semix_jax.runtime import progress
+from semix_jax.runtime.seeding import generator
 from semix_jax.studies import training_fit
 from semix_jax.training.course import Pupil
 from semix_jax.training.inference import infer

@@ -14,9 +14,9 @@ import jax
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
-from semix_jax import experiment
 from semix_jax.data import tasks
 from semix_jax.errors import UsageError, first_line
+from semix_jax.experiment import runner
 from semix_jax.experiment.setup import Extras, Instrument
 from semix_jax.results.workdir import file_stamps
 from semix_jax.studies import lines, surface, training_fit, transfer
@@ -61,7 +61,7 @@ def run(
         _log.info("Cell %d of %d%s: %s", done + 1, len(waiting), left, title)
         folder, extras = workdir / "cells" / cell.name, Extras(kept, _instruments(cell))
         try:
-            results = experiment.run(_with_earlier_seeds(cell.config, folder), folder, mesh, extras)
+            results = runner.run(_with_earlier_seeds(cell.config, folder), folder, mesh, extras)
         except Exception as error:  # Such as a full device, or a missing model.
             failed += 1
             cause = error if isinstance(error, UsageError) else first_line(error)

@@ -7,7 +7,7 @@ import numpy as np
 
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
-from semix_jax.seeding import generator
+from semix_jax.runtime.seeding import generator
 from semix_jax.training.course import Pupil
 from semix_jax.training.inference import infer
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from semix_jax import config_files
+from semix_jax.config import files as config_files
 from semix_jax.data import sampling, tasks
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 from semix_jax.encoders.base import Model
 from semix_jax.errors import UsageError
 from semix_jax.experiment.setup import Setup

@@ -7,10 +7,10 @@ import numpy as np
 
 from semix_jax.data.layout import Capacity, Layout
 from semix_jax.data.tokens import Corpus
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixer, Mixtures
 from semix_jax.pairing.base import Pairs
-from semix_jax.seeding import draw_seed
+from semix_jax.runtime.seeding import draw_seed
 from semix_jax.training.objective import Inputs
 
 
@@ -21,7 +21,7 @@ class Plan(NamedTuple):
     members: np.ndarray  # [2, mixtures] the anchors' and the partners' places in `rows`.
     drafts: Drafts
     layouts: tuple[Layout, Layout]  # Of the originals and of the mixtures.
-    noise: Noise
+    key: DropoutKey
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Batcher:
         drafts = self.mixer.draft(self.corpus, pairs, self.rng)
         layout = Layout([self.corpus.tokens[row] for row in rows], self.shards)
         layouts = layout, Layout(drafts.tokens, self.shards)
-        return Plan(rows, members.reshape(2, -1), drafts, layouts, Noise(draw_seed(self.rng)))
+        return Plan(rows, members.reshape(2, -1), drafts, layouts, DropoutKey(draw_seed(self.rng)))
 
     def pack(self, plan: Plan, capacities: tuple[Capacity, Capacity]) -> Inputs:
         (texts, slots), (mixed, mixed_slots) = map(Layout.pack, plan.layouts, capacities)
@@ -59,7 +59,7 @@ class Batcher:
             rows=texts.in_slots(plan.rows, slots),
             weights=texts.in_slots(np.ones(len(anchors)), anchors),
             mixture_weights=mixed.in_slots(np.ones(len(anchors)), mixed_slots),
-            noise=plan.noise,
+            key=plan.key,
             alpha=np.float32(self.alpha),
             head_l2=np.float32(self.head_l2),
         )
@@ -67,5 +67,7 @@ class Batcher:
     def blank(self, capacities: tuple[Capacity, Capacity]) -> Inputs:
         """Returns inputs that have a shape and no texts, to compile for."""
         none, layout = np.zeros((2, 0), int), Layout([], self.shards)
-        plan = Plan(none[0], none, Drafts([], np.zeros(0)), (layout, layout), Noise(np.uint32(0)))
+        plan = Plan(
+            none[0], none, Drafts([], np.zeros(0)), (layout, layout), DropoutKey(np.uint32(0))
+        )
         return self.pack(plan, capacities)

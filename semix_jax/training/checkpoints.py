@@ -14,8 +14,8 @@ import numpy as np
 from etils import epath
 from flax import nnx
 
-from semix_jax import hosts
 from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import hosts
 
 _log = logging.getLogger(__name__)
 _KEPT = 2  # The older serves if the newer is damaged.

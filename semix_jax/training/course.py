@@ -10,11 +10,11 @@ import jax
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Evidence
+from semix_jax.runtime.devices import place
 from semix_jax.training.first_stages import FirstStage, FirstStages
 from semix_jax.training.inference import infer
 from semix_jax.training.loop import Pause, Schedule
 from semix_jax.training.margins import MarginLog
-from semix_jax.training.mesh import place
 from semix_jax.training.monitor import Monitor
 from semix_jax.training.shapes import Outlook
 from semix_jax.training.stages import Feed, Stage

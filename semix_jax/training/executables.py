@@ -7,8 +7,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from semix_jax import allocator
-from semix_jax.training.mesh import on_cpu
+from semix_jax.runtime import allocator
+from semix_jax.runtime.devices import on_cpu
 from semix_jax.training.step import Loss, Metrics, Rates, State, train_step
 from semix_jax.training.team import Team
 

@@ -11,7 +11,7 @@ from flax import nnx
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Evidence, Outputs
-from semix_jax.seeding import generator
+from semix_jax.runtime.seeding import generator
 from semix_jax.training.executables import Executables, abstract
 from semix_jax.training.objective import Inputs
 from semix_jax.training.shapes import Outlook

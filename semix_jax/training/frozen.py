@@ -7,12 +7,12 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from semix_jax import progress
 from semix_jax.data.layout import bucket
 from semix_jax.data.packing import Texts
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Transformer
-from semix_jax.training.mesh import replicate, replicated
+from semix_jax.runtime import progress
+from semix_jax.runtime.devices import replicate, replicated
 from semix_jax.training.sorting import sorted_batches
 
 _FEWEST_ROWS = 8192  # Small data sets then share their executables.
@@ -20,8 +20,8 @@ _FEWEST_ROWS = 8192  # Small data sets then share their executables.
 
 @functools.partial(jax.jit, static_argnames="stop")
 def _lower_layers(encoder: Transformer, texts: Texts, stop: int) -> jax.Array:
-    hidden = encoder.embed(encoder.words(texts.ids), texts, SILENCE)
-    return encoder.layers(hidden, texts.packing, SILENCE, 0, stop)
+    hidden = encoder.embed(encoder.words(texts.ids), texts, NO_DROPOUT)
+    return encoder.layers(hidden, texts.packing, NO_DROPOUT, 0, stop)
 
 
 def keep_states(

@@ -10,13 +10,13 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from semix_jax import progress
 from semix_jax.data.packing import Texts
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.pairing.base import Outputs
+from semix_jax.runtime import progress
+from semix_jax.runtime.devices import replicate, replicated
 from semix_jax.training.executables import shape_of
-from semix_jax.training.mesh import replicate, replicated
 from semix_jax.training.sorting import sorted_batches
 
 
@@ -25,8 +25,8 @@ def _forward(
     weights: list[jax.Array], texts: Texts, structure: Any, mesh: Mesh
 ) -> tuple[jax.Array, jax.Array]:
     model = jax.tree.unflatten(structure, weights)
-    vectors = model.vectors(model.embed(texts, SILENCE), texts.packing, SILENCE, start=0)
-    outputs = model.classify(vectors, texts.packing, SILENCE), vectors
+    vectors = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, start=0)
+    outputs = model.classify(vectors, texts.packing, NO_DROPOUT), vectors
     return jax.lax.with_sharding_constraint(outputs, replicated(mesh))
 
 

@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from semix_jax import hosts
 from semix_jax.errors import Terminated
+from semix_jax.runtime import hosts
 
 
 class Keeper:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from semix_jax import progress
 from semix_jax.errors import UsageError
+from semix_jax.runtime import progress
+from semix_jax.runtime.devices import on_cpu
 from semix_jax.training.executables import Executables
-from semix_jax.training.mesh import on_cpu
 from semix_jax.training.step import Metrics, Rates, State
 
 _UPDATES_UNREAD = 25  # Reading a loss makes the host wait, and an accelerator then waits too.

@@ -8,7 +8,7 @@ from flax import nnx, struct
 
 from semix_jax.data.packing import Array
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import Noise
+from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Mixer
 from semix_jax.ops.difficulty import margin
 from semix_jax.ops.labels import mix, soft_cross_entropy
@@ -49,7 +49,7 @@ class Inputs(struct.PyTreeNode):
     rows: Array  # [texts] each text's row in the corpus.
     weights: Array  # [texts] 0 for filler, and for partners from outside the batch.
     mixture_weights: Array  # [mixtures] 0 for filler.
-    noise: Noise
+    key: DropoutKey
     alpha: Array  # The smoother's weight.
     head_l2: Array
 
@@ -65,7 +65,7 @@ class Objective:
         model, batch, mixtures = learner.model, inputs.batch, inputs.batch.mixtures
         shares = learner.shares(mixtures.shares, inputs.rows[mixtures.anchors])
         batch = batch.replace(mixtures=mixtures.replace(shares=shares))
-        mixed = self.mixer(model, batch, inputs.noise.fold(0), inputs.noise.fold(1))
+        mixed = self.mixer(model, batch, inputs.key.fold(0), inputs.key.fold(1))
 
         one_hot = jax.nn.one_hot(batch.labels, model.head.out_features)
         targets = self.smoother(model, batch.texts, one_hot, inputs.alpha)

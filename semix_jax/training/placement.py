@@ -7,7 +7,7 @@ import jax
 from ml_collections import ConfigDict
 
 from semix_jax.errors import UsageError
-from semix_jax.training.mesh import SEED, data_mesh
+from semix_jax.runtime.devices import SEED, data_mesh
 from semix_jax.training.team import Team
 
 # Updating the weights and adding up their gradients take about as long as this many tokens do.

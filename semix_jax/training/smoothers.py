@@ -6,7 +6,7 @@ import jax
 
 from semix_jax.data.packing import Texts
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.ops.labels import smooth_by_instance, smooth_uniformly
 
 Smoother = Callable[[Model, Texts, jax.Array, jax.Array], jax.Array]
@@ -23,7 +23,7 @@ def uniform(model: Model, texts: Texts, labels: jax.Array, alpha: jax.Array) -> 
 
 def instance(model: Model, texts: Texts, labels: jax.Array, alpha: jax.Array) -> jax.Array:
     """Leans towards the current model's prediction on the unmixed text, dropout off."""
-    logits = jax.lax.stop_gradient(model)(texts, SILENCE)
+    logits = jax.lax.stop_gradient(model)(texts, NO_DROPOUT)
     return smooth_by_instance(labels, jax.nn.softmax(logits), alpha)
 
 

@@ -8,7 +8,7 @@ from jax.sharding import Mesh
 
 from semix_jax.data.layout import MIN_LENGTH, Capacity, Layout, bucket, power_of_two
 from semix_jax.data.packing import Texts
-from semix_jax.training.mesh import on_cpu, shard
+from semix_jax.runtime.devices import on_cpu, shard
 
 # Tokens a device. A CPU is as quick with few, and the last batch then has less filler.
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 512, 4096

@@ -11,11 +11,11 @@ import numpy as np
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Evidence, Pairer, Pairs
-from semix_jax.seeding import generator
+from semix_jax.runtime.devices import on_cpu
+from semix_jax.runtime.seeding import generator
 from semix_jax.training.batches import Batcher
 from semix_jax.training.executables import Executables
 from semix_jax.training.loop import Pause, Schedule, train
-from semix_jax.training.mesh import on_cpu
 from semix_jax.training.objective import FixedShares, Inputs, Learner, Objective
 from semix_jax.training.shapes import Outlook, Shapes
 from semix_jax.training.step import State

@@ -8,7 +8,7 @@ import jax
 import optax
 from flax import nnx, struct
 
-from semix_jax.training.mesh import place, replicated
+from semix_jax.runtime.devices import place, replicated
 from semix_jax.training.team import Team
 
 Metrics = dict[str, jax.Array]

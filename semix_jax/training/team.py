@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from semix_jax.training.mesh import DATA, SEED, TreeT, place, replicate, replicated
+from semix_jax.runtime.devices import DATA, SEED, TreeT, place, replicate, replicated
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,8 +5,8 @@ from semix_jax.augment import cbert
 from semix_jax.data.examples import Examples
 from semix_jax.data.tokens import tokenize
 from semix_jax.errors import UsageError
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.loop import Schedule
-from semix_jax.training.mesh import data_mesh
 from tests.support import tiny
 
 

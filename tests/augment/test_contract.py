@@ -5,7 +5,7 @@ import pytest
 
 from semix_jax.data.examples import Examples
 from semix_jax.recipe import AUGMENTERS
-from semix_jax.seeding import generator
+from semix_jax.runtime.seeding import generator
 from tests.support import tiny
 
 pytestmark = pytest.mark.full

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from semix_jax.config_files import CONFIGS
+from semix_jax.config.files import CONFIGS
 
 
 def command(folder, *arguments):

@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.examples import find_classes
+from semix_jax.data.labels import find_classes
 from semix_jax.errors import UsageError
 
 ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]

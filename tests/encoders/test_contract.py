@@ -10,16 +10,16 @@ import pytest
 import transformers
 from flax import nnx
 
-from semix_jax.backbones import WORD_ENCODERS
 from semix_jax.data.layout import Capacity, Layout
 from semix_jax.encoders import words
+from semix_jax.encoders.backbones import WORD_ENCODERS
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.encoders.families import FAMILIES
-from semix_jax.encoders.noise import SILENCE, Noise
 from semix_jax.encoders.readout import POOLINGS, Readout
 from semix_jax.encoders.transformer import Transformer
 from tests.support import tiny
 
-run = jax.jit(lambda model, texts, noise: model(texts, noise))
+run = jax.jit(lambda model, texts, key: model(texts, key))
 
 
 @pytest.fixture(scope="module", params=[*FAMILIES, "pooled", *WORD_ENCODERS])
@@ -39,13 +39,13 @@ def case(request, tiny_bert):
     return tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True).tokens
 
 
-@pytest.mark.parametrize("noise", [SILENCE, Noise(np.uint32(1))], ids=["plain", "dropout"])
-def test_packing_changes_no_result(case, noise):
+@pytest.mark.parametrize("key", [NO_DROPOUT, DropoutKey(np.uint32(1))], ids=["plain", "dropout"])
+def test_packing_changes_no_result(case, key):
     model, tokens = case
     texts, slots = tiny.pack(tokens)
     roomy, roomy_slots = Layout(tokens, 2).pack(Capacity(tokens=200, texts=5, length=70, lanes=4))
     np.testing.assert_allclose(
-        run(model, texts, noise)[slots], run(model, roomy, noise)[roomy_slots], atol=1e-5
+        run(model, texts, key)[slots], run(model, roomy, key)[roomy_slots], atol=1e-5
     )
 
 
@@ -53,30 +53,30 @@ def test_a_text_sees_no_other(case):
     model, tokens = case
     texts, slots = tiny.pack(tokens)
     others = texts.packing.slots != slots[0]
-    changed = run(model, texts.replace(ids=np.where(others, 7, texts.ids)), SILENCE)
-    differs = np.abs(changed - run(model, texts, SILENCE)).max(axis=1)[slots] > 0
+    changed = run(model, texts.replace(ids=np.where(others, 7, texts.ids)), NO_DROPOUT)
+    differs = np.abs(changed - run(model, texts, NO_DROPOUT)).max(axis=1)[slots] > 0
     assert differs.tolist() == [False] + [True] * 5
 
 
 def test_noise_acts(case):
     model, tokens = case
     texts, _ = tiny.pack(tokens)
-    first, second = (run(model, texts, Noise(np.uint32(seed))) for seed in (1, 2))
+    first, second = (run(model, texts, DropoutKey(np.uint32(seed))) for seed in (1, 2))
     assert np.abs(first - second).max() > 1e-3
 
 
 def test_it_can_stop_between_layers_and_learns_despite_empty_slots(case):
     model, tokens = case
     texts, _ = Layout(tokens, 1).pack(Capacity(tokens=300, texts=8, length=64, lanes=8))
-    noise, middle = Noise(np.uint32(1)), model.encoder.depth // 2
+    key, middle = DropoutKey(np.uint32(1)), model.encoder.depth // 2
 
     def in_two_parts(model):
-        hidden = model.encoder.layers(model.embed(texts, noise), texts.packing, noise, 0, middle)
-        logits = model.finish(hidden, texts.packing, noise, middle)
+        hidden = model.encoder.layers(model.embed(texts, key), texts.packing, key, 0, middle)
+        logits = model.finish(hidden, texts.packing, key, middle)
         return jnp.sum(jnp.sin(logits)), logits
 
     gradients, logits = jax.jit(jax.grad(in_two_parts, has_aux=True))(model)
-    np.testing.assert_allclose(logits, run(model, texts, noise), atol=1e-5)
+    np.testing.assert_allclose(logits, run(model, texts, key), atol=1e-5)
     for path, gradient in nnx.to_flat_state(nnx.state(gradients)):
         assert np.isfinite(gradient[...]).all(), path
         assert np.any(gradient[...]) or path[-2:] == ("key", "bias"), path  # Softmax ignores it.

@@ -13,8 +13,8 @@ from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.checkpoint import Checkpoint
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
-from semix_jax.encoders.noise import SILENCE
 from semix_jax.encoders.readout import Readout
 from semix_jax.ops.labels import soft_cross_entropy
 from tests.support import tiny
@@ -73,9 +73,9 @@ def test_every_hidden_state(name, tiny_bert):
     states = theirs(**batch, output_hidden_states=True).hidden_states
     spec = dataclasses.replace(loaded.spec, readout=Readout(("mean",), pooler=False))
     encoder = loaded.checkpoint.encoder(spec, nnx.Rngs(0))
-    hidden = encoder.embed(encoder.words(texts.ids), texts, SILENCE)
+    hidden = encoder.embed(encoder.words(texts.ids), texts, NO_DROPOUT)
     assert len(states) == spec.depth + 1
-    last = encoder.layers(hidden, texts.packing, SILENCE, 0, spec.depth)
+    last = encoder.layers(hidden, texts.packing, NO_DROPOUT, 0, spec.depth)
     assert_tokens_match(last, states[-1], texts, slots, batch)
 
     # Some inner layers magnify float32 rounding past 1e-4, so each starts from their state.
@@ -87,7 +87,9 @@ def test_every_hidden_state(name, tiny_bert):
     for layer, expected in enumerate(states):
         assert_tokens_match(hidden, expected, texts, slots, batch)
         hidden = hidden.at[tokens].set(expected[batch["attention_mask"].bool()].float().numpy())
-        hidden = encoder.layers(hidden, texts.packing, SILENCE, layer, min(layer + 1, spec.depth))
+        hidden = encoder.layers(
+            hidden, texts.packing, NO_DROPOUT, layer, min(layer + 1, spec.depth)
+        )
 
 
 @pytest.mark.parametrize("name", ["tiny", "google-bert/bert-base-uncased"])
@@ -96,7 +98,7 @@ def test_logits(name, tiny_bert):
     loaded, texts, slots, batch = both_inputs(name, 64)
     ours, theirs = classifiers(name, loaded)
     expected = theirs(**batch).logits.detach()
-    np.testing.assert_allclose(ours(texts, SILENCE)[slots], expected, atol=1e-4, rtol=0)
+    np.testing.assert_allclose(ours(texts, NO_DROPOUT)[slots], expected, atol=1e-4, rtol=0)
 
 
 def test_gradients(tiny_bert, tmp_path):
@@ -104,7 +106,7 @@ def test_gradients(tiny_bert, tmp_path):
     ours, theirs = classifiers(tiny_bert, loaded)
     theirs(**batch, labels=torch.arange(3)).loss.backward()
     gradients = jax.grad(
-        lambda model: soft_cross_entropy(model(texts, SILENCE)[slots], jnp.eye(3), jnp.ones(3))
+        lambda model: soft_cross_entropy(model(texts, NO_DROPOUT)[slots], jnp.eye(3), jnp.ones(3))
     )(ours)
     # Saved as weights, their gradients come back in our layout.
     for parameter in theirs.parameters():
@@ -124,7 +126,7 @@ def test_a_sentence_transformer_gives_its_own_direction():
     states = transformers.AutoModel.from_pretrained(name)(**batch).last_hidden_state
     sums = (states * batch["attention_mask"][..., None]).sum(1).detach()
     model = tiny.model(loaded.backbone())
-    vectors = model.vectors(model.embed(texts, SILENCE), texts.packing, SILENCE, 0)[slots]
+    vectors = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, 0)[slots]
     expected = torch.nn.functional.normalize(sums).numpy() * np.sqrt(384)
     np.testing.assert_allclose(vectors, expected, atol=1e-4, rtol=0)
 
@@ -140,7 +142,7 @@ def test_a_sentence_transformer_gives_its_own_direction():
 def test_masked_language_model_heads(name):
     loaded, texts, slots, batch = both_inputs(name, 32)
     expected = transformers.AutoModelForMaskedLM.from_pretrained(name)(**batch).logits
-    ours = MaskedLanguageModel(loaded, nnx.Rngs(0))(texts, SILENCE)
+    ours = MaskedLanguageModel(loaded, nnx.Rngs(0))(texts, NO_DROPOUT)
     # These logits reach 60, where float32 itself is only good to about 1e-5.
     assert_tokens_match(ours, expected, texts, slots, batch, atol=1e-3)
 
@@ -153,5 +155,5 @@ def test_twenty_four_layers_saved_by_transformers(tmp_path):
     loaded, texts, slots, batch = both_inputs(str(tmp_path), 64)
     ours, theirs = classifiers(tmp_path, loaded)
     np.testing.assert_allclose(
-        ours(texts, SILENCE)[slots], theirs(**batch).logits.detach(), atol=1e-4
+        ours(texts, NO_DROPOUT)[slots], theirs(**batch).logits.detach(), atol=1e-4
     )

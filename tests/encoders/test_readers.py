@@ -4,7 +4,7 @@ from flax import nnx
 from semix_jax.classifier import names
 from semix_jax.data.tokens import are_cut, tokenize
 from semix_jax.encoders import masked_lm, pretrained, readers
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from tests.support import tiny
 
 
@@ -27,7 +27,7 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
     tokens = tiny.corpus(loaded.tokenizer, rows=5, pairs=True).tokens
     texts, slots = tiny.pack(tokens, shards=2)
     model = tiny.model(loaded.backbone())
-    states = model.vectors(model.embed(texts, SILENCE), texts.packing, SILENCE, 0)[slots]
+    states = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, 0)[slots]
 
     whole = masked_lm.MaskedLanguageModel(plain, nnx.Rngs(0))
     masks = texts.packing.starts[slots] + [list(t["id"]).index(loaded.mask_id) for t in tokens]
@@ -36,7 +36,7 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
     def logits(states):
         return whole.head(states) @ table.T + whole.head.output.bias[...]
 
-    np.testing.assert_allclose(logits(states), whole(texts, SILENCE)[masks], atol=1e-4)
+    np.testing.assert_allclose(logits(states), whole(texts, NO_DROPOUT)[masks], atol=1e-4)
     words = names.word_vectors(loaded, table, ["order", "late"])
     step = 1e-2 * np.eye(tiny.WIDTH)
     rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2

@@ -7,11 +7,11 @@ import jax
 import numpy as np
 import pytest
 
-from semix_jax import experiment
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import pretrained
+from semix_jax.experiment import runner
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.inference import infer
-from semix_jax.training.mesh import data_mesh
 from tests.support import plain, tiny
 from tests.support.processes import probabilities
 
@@ -28,7 +28,7 @@ def bert(tmp_path_factory):
 def run(folder, bert, devices=1, **fields):
     rates = {"stage1__learning_rate": 1e-4, "stage2__learning_rate": 1e-4}
     config = tiny.config(bert, **rates | fields)
-    experiment.run(config, folder, data_mesh(jax.devices()[:devices]))
+    runner.run(config, folder, data_mesh(jax.devices()[:devices]))
     return np.array([probabilities(folder, seed) for seed in config.seeds])
 
 

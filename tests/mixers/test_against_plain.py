@@ -9,7 +9,7 @@ import numpy as np
 import optax
 import pytest
 
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.tmix import scale_layer
 from semix_jax.pairing.base import Pairs
@@ -84,7 +84,7 @@ def test_loss_and_gradients(name, layer, tiny_bert):
     (loss, _), gradients = packed(
         Objective(mixer, smoothers.instance),
         Learner(model, FixedShares(6)),
-        inputs.replace(batch=batch, noise=SILENCE),
+        inputs.replace(batch=batch, key=NO_DROPOUT),
     )
     expected = jax.jit(jax.value_and_grad(lambda m: plain_loss(m, name, layer, corpus)))(model)
     chex.assert_trees_all_close((loss, gradients.model), expected, atol=1e-5, rtol=1e-4)

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer
 from semix_jax.pairing.base import Pairs
@@ -16,7 +16,7 @@ from tests.support import plain, tiny
 
 ANCHORS = np.arange(6)
 apply = jax.jit(
-    lambda mixer, model, batch, noise: mixer(model, batch, noise, noise.fold(1)), static_argnums=0
+    lambda mixer, model, batch, key: mixer(model, batch, key, key.fold(1)), static_argnums=0
 )
 
 
@@ -30,7 +30,7 @@ class Case:
         """Returns the logits of originals and mixtures, and the shares, in the anchors' order."""
         inputs = tiny.inputs(self.corpus, self.mixer, Pairs.of(ANCHORS, partners, 0.6), shards, 3)
         mixtures = inputs.batch.mixtures
-        mixed = apply(self.mixer, self.model, inputs.batch, inputs.noise if dropout else SILENCE)
+        mixed = apply(self.mixer, self.model, inputs.batch, inputs.key if dropout else NO_DROPOUT)
         slots = np.flatnonzero(inputs.mixture_weights)
         slots = slots[np.argsort(mixtures.texts.packing.ranks[slots])]
         originals = mixed.original_logits[mixtures.anchors[slots]]

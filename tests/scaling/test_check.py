@@ -7,7 +7,7 @@ import pytest
 
 from semix_jax.errors import UsageError
 from semix_jax.experiment import rehearsal
-from semix_jax.topology import Topology
+from semix_jax.experiment.topology import Topology
 from tests.support import tiny
 
 

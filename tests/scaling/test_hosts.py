@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from semix_jax import experiment
+from semix_jax.experiment import runner
 from tests.support import processes, tiny
 
 pytestmark = pytest.mark.full
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.full
 
 def alone(folder, **fields):
     shared = {name.replace(".", "__"): value for name, value in processes.FIELDS.items()}
-    experiment.run(tiny.packaged_config("demo", **shared | fields), folder, tiny.one_device())
+    runner.run(tiny.packaged_config("demo", **shared | fields), folder, tiny.one_device())
 
 
 def assert_match(folder, other, seeds):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from etils import epath
 
-from semix_jax import experiment
 from semix_jax.errors import Terminated, UsageError
+from semix_jax.experiment import runner
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import checkpoints
 from semix_jax.training.keeper import Keeper
-from semix_jax.training.mesh import data_mesh
 from tests.support import tiny
 from tests.support.processes import probabilities
 
@@ -29,7 +29,7 @@ FIELDS = {
 
 def run(folder, devices=1, **fields):
     config = tiny.config("lstm", **FIELDS | fields)
-    return experiment.run(config, folder, data_mesh(jax.devices()[:devices]))
+    return runner.run(config, folder, data_mesh(jax.devices()[:devices]))
 
 
 def interrupt(folder, updates, **fields):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from semix_jax import atomic
 from semix_jax.cli import semix
+from semix_jax.runtime import atomic
 from semix_jax.studies import claims, lines, report
 from semix_jax.studies.study import Difference
 

@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from semix_jax import config_files, experiment
+from semix_jax.config import files as config_files
 from semix_jax.errors import UsageError
+from semix_jax.experiment import runner
 from semix_jax.studies import grid, lines, report, sweep
 from semix_jax.training.stages import Stage
 from tests.support import tiny
@@ -110,7 +111,7 @@ def test_it_shares_stage_1_survives_a_failure_and_goes_on(tmp_path, tiny_bert, m
     with pytest.raises(UsageError, match=r"1 cell\(s\) failed"):
         sweep.run(found, work, out, mesh=mesh)
     assert (stages.count("stage 1"), stages.count("stage 2")) == (2, 4)
-    alone = experiment.run(found[2].config, tmp_path / "alone", mesh)
+    alone = runner.run(found[2].config, tmp_path / "alone", mesh)
     for seed in (0, 1):
         shared = probabilities(work / "cells" / found[2].name, seed)
         np.testing.assert_array_equal(shared, probabilities(tmp_path / "alone", seed))

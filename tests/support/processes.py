@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from semix_jax.config_files import CONFIGS
+from semix_jax.config.files import CONFIGS
 from tests.support import tiny
 
 # At these rates, one different dropout mask would move a probability by far over 1e-3.

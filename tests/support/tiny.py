@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax import config_files
+from semix_jax.config import files as config_files
 from semix_jax.data import tasks
 from semix_jax.data.examples import Examples
 from semix_jax.data.layout import Layout
@@ -17,8 +17,8 @@ from semix_jax.data.trees import Parse, Subtree
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.mixers.base import Setting
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.batches import Batcher
-from semix_jax.training.mesh import data_mesh
 
 WIDTH, DEPTH, HEADS = 16, 2, 2
 

@@ -12,29 +12,32 @@ from flax import nnx
 from semix_jax import recipe
 from semix_jax.data import tasks
 from semix_jax.encoders import pretrained
-from semix_jax.encoders.noise import SILENCE, Noise
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.experiment.setup import Setup
 from semix_jax.mixers import MIXERS
-from semix_jax.training.mesh import data_mesh
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.step import State
 from semix_jax.training.team import Team
 from tests.support import tiny
 
 
-def loss_and_gradients(folder, noise, **options):
+def loss_and_gradients(folder, key, **options):
     loaded = pretrained.load(folder, 64)
     model = tiny.model(loaded._replace(spec=dataclasses.replace(loaded.spec, **options)).backbone())
     texts, slots = tiny.pack(tiny.corpus(loaded.tokenizer, pairs=True).tokens)
-    measure = jax.value_and_grad(lambda model: (model(texts, noise)[slots] ** 2).mean())
+    measure = jax.value_and_grad(lambda model: (model(texts, key)[slots] ** 2).mean())
     return jax.tree.leaves(jax.jit(measure)(model))
 
 
 @pytest.mark.parametrize(
-    ("options", "noise"),
-    [({"rematerialize": True}, Noise(np.uint32(1))), ({"attention_kernel": "xla"}, SILENCE)],
+    ("options", "key"),
+    [
+        ({"rematerialize": True}, DropoutKey(np.uint32(1))),
+        ({"attention_kernel": "xla"}, NO_DROPOUT),
+    ],
 )
-def test_an_option_changes_no_gradient(tiny_bert, options, noise):
-    found, plain = (loss_and_gradients(tiny_bert, noise, **each) for each in (options, {}))
+def test_an_option_changes_no_gradient(tiny_bert, options, key):
+    found, plain = (loss_and_gradients(tiny_bert, key, **each) for each in (options, {}))
     chex.assert_trees_all_close(found, plain, atol=1e-4, rtol=1e-4)
 
 

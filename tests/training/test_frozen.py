@@ -6,11 +6,11 @@ from flax import nnx
 
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.encoders.upper import UpperLayers
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.frozen import keep_states
-from semix_jax.training.mesh import data_mesh
 from tests.support import tiny
 
 
@@ -25,7 +25,9 @@ def test_kept_states_give_the_outputs_and_gradients_of_the_whole_encoder(tiny_be
     def measure(encoder, tokens):
         texts, slots = tiny.pack(tokens)
         model = Model.with_head(encoder, kernel, kernel[0])
-        return jax.jit(nnx.value_and_grad(lambda m: (m(texts, SILENCE)[slots] ** 2).sum()))(model)
+        return jax.jit(nnx.value_and_grad(lambda m: (m(texts, NO_DROPOUT)[slots] ** 2).sum()))(
+            model
+        )
 
     (loss, gradients), (full_loss, full) = measure(top, kept), measure(whole, tokens)
     np.testing.assert_allclose(loss, full_loss, rtol=1e-5)

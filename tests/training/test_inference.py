@@ -2,8 +2,8 @@ import jax
 import numpy as np
 import pytest
 
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import inference, sorting
-from semix_jax.training.mesh import data_mesh
 from tests.support import plain, tiny
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from semix_jax.config import get_config
 from semix_jax.errors import UsageError
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import placement
-from semix_jax.training.mesh import data_mesh
 from semix_jax.training.team import Team
 
 

@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from semix_jax.encoders.noise import SILENCE
+from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.words import FrozenTable
 from semix_jax.errors import UsageError
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import NoMixing
 from semix_jax.pairing.base import Pairs
+from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import loop, smoothers
 from semix_jax.training.executables import Executables
 from semix_jax.training.loop import Schedule, train
 from semix_jax.training.margins import MarginLog
-from semix_jax.training.mesh import data_mesh
 from semix_jax.training.objective import FixedShares, Learner, LearntShares, Objective
 from semix_jax.training.step import Rates, State, train_step
 from semix_jax.training.team import Team
@@ -126,7 +126,7 @@ def test_dmix_learns_the_scales_of_the_anchors_that_were_mixed(tiny_bert):
     team, backbone = Team(tiny.one_device()), tiny.backbone(tiny_bert)
     objective = Objective(MIXERS["senmixup"](tiny.setting(backbone)), smoothers.unsmoothed)
     state, inputs = start(backbone, objective.mixer, team, LearntShares)
-    inputs = inputs.replace(noise=SILENCE)
+    inputs = inputs.replace(key=NO_DROPOUT)
     state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
     moved = np.abs(state.module.shares.scales[...] - 1)
     np.testing.assert_allclose(moved[np.array([0, 1, 2, 4, 5])], [0.1, 0.1, 0.1, 0, 0], atol=1e-4)

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from semix_jax.data.examples import Label, Row, Text, label_name
+from semix_jax.data.labels import Label, Row, Text, label_name
 from semix_jax.data.tables.columns import Cells, Hints, is_blank, label_column, text_columns
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError

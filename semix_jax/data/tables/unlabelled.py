@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from semix_jax.data.examples import Text
+from semix_jax.data.labels import Text
 from semix_jax.data.tables import delimited, reader, rows
 from semix_jax.data.tables.columns import Cells, Hints, header_score, text_columns
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
-from semix_jax.paths import user_path
+from semix_jax.runtime.paths import user_path
 
 _log = logging.getLogger(__name__)
 ROWS_AT_ONCE = 4096  # Enough to sort into batches of like length.

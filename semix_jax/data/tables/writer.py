@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from semix_jax import atomic
 from semix_jax.data.tables.columns import Cells
 from semix_jax.data.tables.rows import Shown
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # A negative number is none.

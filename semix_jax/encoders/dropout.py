@@ -20,23 +20,23 @@ def _scramble(bits: jax.Array) -> jax.Array:
     return bits ^ (bits >> 16)
 
 
-class Noise(struct.PyTreeNode):
+class DropoutKey(struct.PyTreeNode):
     """An array of uint32 seeds, or none, which turns dropout off."""
 
     seeds: Array | None
 
-    def fold(self, data: ArrayLike) -> "Noise":
+    def fold(self, data: ArrayLike) -> "DropoutKey":
         """Derives independent seeds for each value of `data`, with broadcasting."""
         if self.seeds is None:
             return self
         salt = (jnp.asarray(data).astype(jnp.uint32) + 1) * jnp.uint32(0x9E3779B9)
-        return Noise(_scramble(self.seeds ^ salt))
+        return DropoutKey(_scramble(self.seeds ^ salt))
 
-    def by_text(self, packing: Packing) -> "Noise":
+    def by_text(self, packing: Packing) -> "DropoutKey":
         """[texts] seeds."""
         return self.fold(packing.ranks)
 
-    def by_token(self, packing: Packing) -> "Noise":
+    def by_token(self, packing: Packing) -> "DropoutKey":
         """[tokens] seeds."""
         return self.fold(packing.ranks[packing.slots]).fold(packing.positions)
 
@@ -45,8 +45,8 @@ class Noise(struct.PyTreeNode):
         if self.seeds is None or rate == 0:
             return values
         channels = jnp.arange(values.shape[-1]) if channels is None else channels
-        bits = Noise(self.seeds[..., None]).fold(channels).seeds
+        bits = DropoutKey(self.seeds[..., None]).fold(channels).seeds
         return jnp.where(jnp.uint32(rate * 2**32) <= bits, values / (1 - rate), 0)
 
 
-SILENCE = Noise(None)
+NO_DROPOUT = DropoutKey(None)

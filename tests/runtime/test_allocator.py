@@ -7,7 +7,7 @@ import pytest
 # In a process of its own, since the settings cannot be undone.
 PROGRAM = """
 import ctypes, pathlib
-from semix_jax import allocator
+from semix_jax.runtime import allocator
 
 libc, size = ctypes.CDLL(None), 200_000_000
 libc.malloc.restype = ctypes.c_void_p

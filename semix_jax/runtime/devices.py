@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
-from semix_jax import hosts
+from semix_jax.runtime import hosts
 
 TreeT = TypeVar("TreeT")
 SEED, DATA = "seed", "data"

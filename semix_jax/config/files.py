@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ml_collections import ConfigDict
 
+from semix_jax.config.validation import flatten
 from semix_jax.errors import UsageError, first_line, suggest
-from semix_jax.paths import user_path
-from semix_jax.validation import flatten
+from semix_jax.runtime.paths import user_path
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # A wheel has the configs inside the package, and a checkout has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 SWEEPS = CONFIGS / "sweeps"

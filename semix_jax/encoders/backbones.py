@@ -14,7 +14,7 @@ from semix_jax.encoders.cnn import CNN
 from semix_jax.encoders.lstm import LSTM
 from semix_jax.encoders.transformer import Spec
 from semix_jax.errors import UsageError
-from semix_jax.training.mesh import on_cpu
+from semix_jax.runtime.devices import on_cpu
 
 WORD_ENCODERS = {"cnn": CNN, "lstm": LSTM}
 

@@ -1,12 +1,12 @@
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.encoders.noise import SILENCE, Noise
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 
 
 def kept(seed, site=0):
-    noise = Noise(np.uint32(seed)).fold(site).fold(jnp.arange(500))
-    return np.asarray(noise.dropout(jnp.ones((500, 400)), 0.25))
+    key = DropoutKey(np.uint32(seed)).fold(site).fold(jnp.arange(500))
+    return np.asarray(key.dropout(jnp.ones((500, 400)), 0.25))
 
 
 def test_the_rate_and_the_scale():
@@ -26,4 +26,4 @@ def test_neighbours_in_seed_site_row_and_channel_are_uncorrelated():
 
 
 def test_silence_drops_nothing():
-    np.testing.assert_array_equal(SILENCE.fold(3).dropout(jnp.ones(9), 0.5), 1)
+    np.testing.assert_array_equal(NO_DROPOUT.fold(3).dropout(jnp.ones(9), 0.5), 1)
