@@ -12,7 +12,7 @@ from semix_jax.classifier.job import Job
 from semix_jax.classifier.presets import View
 from semix_jax.classifier.weighing import sharpness
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Row, text_fields
+from semix_jax.data.labels import Row, text_fields, text_key
 
 
 def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
@@ -28,14 +28,15 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     chances = scipy.special.softmax(sharpness(scores, train.labels) * scores, axis=1)
 
     # A repeat shares the scores of the row that it repeats.
-    chances_of = dict(zip(zip(train.texts, train.labels, strict=True), chances, strict=True))
+    keys = zip(map(text_key, train.texts), train.labels, strict=True)
+    chances_of = dict(zip(keys, chances, strict=True))
     findings = [
         {
             "row": row.number,
             **text_fields(row.text),
             "label": classes[label],
-            "suggested": classes[chances_of[row.text, label].argmax()],
-            "difficulty": float(2 * (1 - chances_of[row.text, label][label])),
+            "suggested": classes[chances_of[text_key(row.text), label].argmax()],
+            "difficulty": float(2 * (1 - chances_of[text_key(row.text), label][label])),
         }
         for row, label in zip(rows, Examples.of(rows, classes, "the rows").labels, strict=True)
     ]

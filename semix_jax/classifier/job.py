@@ -13,6 +13,7 @@ from semix_jax.classifier import folds
 from semix_jax.classifier.ensemble import Settings
 from semix_jax.classifier.presets import PRESETS, View
 from semix_jax.config import get_config
+from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row
 from semix_jax.data.survey import Survey
 from semix_jax.data.tasks import Task
@@ -36,7 +37,8 @@ class Job(NamedTuple):
     def of(cls, rows: Sequence[Row], settings: Settings) -> "Job":
         config, survey = _config(settings), _survey(rows)
         kept = survey.distinct()
-        task = Task("", survey.classes, survey.examples.take(kept), dev=None, evaluation=None)
+        train = Examples.of(rows, survey.classes, "the rows").take(kept)
+        task = Task("", survey.classes, train, dev=None, evaluation=None)
         numbers = np.array([rows[index].number for index in kept])
         split = folds.split(task.train, settings.seed)
         return cls(settings, config, task, numbers, split, data_mesh())

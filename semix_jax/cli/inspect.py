@@ -6,13 +6,14 @@ from typing import Any
 
 from semix_jax.cli import reading
 from semix_jax.data import tables
-from semix_jax.data.labels import label_name, printable, text_fields
+from semix_jax.data.labels import class_finder, label_name, printable, text_fields
 from semix_jax.data.survey import Survey
 
 
 def run(arguments: argparse.Namespace) -> None:
     headers, rows = tables.read(arguments.file, reading.hints(arguments))
     survey = Survey.of(rows)
+    find = class_finder(survey.classes)
     report = {
         "columns": {**text_fields(headers[:-1]), "label": headers[-1]},
         "classes": survey.classes,
@@ -21,8 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
         "conflicts": len(survey.conflicts),
         "warnings": survey.warnings(),
         "rows": [
-            {**text_fields(row.text), "label": survey.classes[label]}
-            for row, label in zip(rows, survey.examples.labels, strict=True)
+            {**text_fields(row.text), "label": survey.classes[find(row.label)]} for row in rows
         ],
     }
     print(json.dumps(report, ensure_ascii=False) if arguments.json else _render(report))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from semix_jax.data.labels import Label, Row, Text, label_key, label_name
+from semix_jax.data.labels import Label, Row, Text, class_finder, label_name
 from semix_jax.errors import UsageError
 
 
@@ -17,8 +17,8 @@ class Examples:
 
     @classmethod
     def of(cls, rows: Sequence[Row], classes: Sequence[Label], origin: str) -> Self:
-        ids = {label_key(label): index for index, label in enumerate(classes)}
-        labels = [ids.get(label_key(row.label)) for row in rows]
+        find = class_finder(classes)
+        labels = [find(row.label) for row in rows]
         if None in labels:
             row = rows[labels.index(None)]
             raise UsageError(

@@ -1,21 +1,33 @@
-"""Rows of a text and its label, and the rule that says when two labels are one class."""
+"""Rows of texts and labels, and the rules that say when two labels or two texts are the same."""
 
 import collections
+import functools
 import json
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 Text = tuple[str, ...]
-"""One sentence, or the two of a pair."""
+"""One text, or the two of a pair."""
 
 Label = str | int | float | bool
+
+Labelling = Label | tuple[Label, ...]
+"""A row's label. In multi-label data every row has a tuple, which may be empty."""
+
+_OTHER_WIDTH = re.compile("[\uff00-\uffef]+")
+_FULL_STOP = re.compile(r"(?<=[^.。 ]) ?[.。]\Z")  # An ellipsis is not one.
 
 
 class Row(NamedTuple):
     number: int  # As in a spreadsheet: the file's first row is 1.
     text: Text
-    label: Label
+    label: Labelling
+
+
+def labels_of(labelling: Labelling) -> tuple[Label, ...]:
+    return labelling if isinstance(labelling, tuple) else (labelling,)
 
 
 def text_fields(text: Sequence[str | None]) -> dict[str, str | None]:
@@ -29,19 +41,51 @@ def label_name(label: Label) -> str:
 
 
 def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey."""
+    """Returns one line without control characters, which a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def text_key(text: Text) -> Text:
+    """Is equal for texts that differ only by case, spacing or character width."""
+    return tuple("".join(_folded(side).split()) for side in text)
+
+
+@functools.lru_cache(maxsize=2**14, typed=True)
 def label_key(label: Label) -> str:
-    """Is equal for labels of one class. Unlike `==`, it keeps 1, 1.0 and true apart."""
-    return unicodedata.normalize("NFC", label_name(label).strip().casefold())
+    """Is equal for labels that differ only by case, spaces, character width or a final full stop.
+
+    Unlike `==`, it keeps 1, 1.0 and true apart.
+    """
+    return _FULL_STOP.sub("", " ".join(_folded(label_name(label)).split()))
 
 
-def find_classes(labels: Iterable[Label]) -> tuple[Label, ...]:
+def find_classes(labels: Iterable[Labelling]) -> tuple[Label, ...]:
     """Lists the classes, each in its commonest spelling, sorted as scikit-learn sorts them."""
-    spellings = collections.Counter((label_key(label), label) for label in labels)
+    spellings = collections.Counter(
+        (label_key(label), label) for labelling in labels for label in labels_of(labelling)
+    )
     classes: dict[str, Label] = {}
     for (key, label), _ in spellings.most_common():
         classes.setdefault(key, label)
     return tuple(sorted(classes.values(), key=lambda label: (isinstance(label, str), label)))
+
+
+def class_finder(classes: Sequence[Label]) -> Callable[[Label], int | None]:
+    """Returns a function from a label to the index of its class, or to None if it has none.
+
+    A stored model can have classes with one key, such as `No` and `No.`. A label must then
+    match one of them in all but case.
+    """
+    spelt = {label_name(label).strip().casefold(): index for index, label in enumerate(classes)}
+    keyed: dict[str, int | None] = {}
+    for index, key in enumerate(map(label_key, classes)):
+        keyed[key] = None if key in keyed else index
+    return lambda label: spelt.get(
+        label_name(label).strip().casefold(), keyed.get(label_key(label))
+    )
+
+
+def _folded(text: str) -> str:
+    # NFKC on the whole text would also turn x² into x2.
+    narrow = _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return unicodedata.normalize("NFC", narrow.casefold())

@@ -1,4 +1,4 @@
-"""What labelled rows hold: their classes, and whatever is untidy in them."""
+"""A summary of labelled rows: their classes, repeated texts and conflicting labels."""
 
 import collections
 import dataclasses
@@ -7,42 +7,56 @@ from typing import Self
 
 import numpy as np
 
-from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Label, Row, Text, find_classes, label_name, printable
+from semix_jax.data.labels import (
+    Label,
+    Row,
+    Text,
+    find_classes,
+    label_key,
+    label_name,
+    labels_of,
+    printable,
+    text_key,
+)
 
 
 @dataclasses.dataclass(frozen=True)
 class Survey:
     rows: Sequence[Row]
     classes: tuple[Label, ...]
-    examples: Examples
-    counts: list[int]  # Rows a class.
-    repeats: list[int]  # Indices of the rows whose text came before.
-    conflicts: set[Text]  # Texts with more than one label.
+    counts: list[int]  # The number of rows that have each class.
+    repeats: list[int]  # The indices of the rows whose text came before.
+    conflicts: set[Text]  # The keys of the texts that are labelled in more than one way.
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> Self:
         classes = find_classes(row.label for row in rows)
-        examples = Examples.of(rows, classes, "the rows")
-        labels: dict[Text, set[int]] = collections.defaultdict(set)
-        repeats = []
-        for index, (text, label) in enumerate(zip(examples.texts, examples.labels, strict=True)):
-            repeats += [index] if text in labels else []
-            labels[text].add(label)
-        conflicts = {text for text in labels if len(labels[text]) > 1}
-        counts = np.bincount(examples.labels).tolist()
-        return cls(rows, classes, examples, counts, repeats, conflicts)
+        counts: collections.Counter[str] = collections.Counter()
+        first: dict[Text, set[str]] = {}
+        repeats, conflicts = [], set()
+        for index, row in enumerate(rows):
+            text, labels = text_key(row.text), set(map(label_key, labels_of(row.label)))
+            counts.update(labels)
+            if text in first:
+                repeats.append(index)
+            if first.setdefault(text, labels) != labels:
+                conflicts.add(text)
+        return cls(rows, classes, [counts[label_key(c)] for c in classes], repeats, conflicts)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return any(isinstance(row.label, tuple) for row in self.rows)
 
     def distinct(self) -> np.ndarray:
-        """Indexes all but repeats, which would vouch for each other. Conflicts stay, as votes."""
-        idle = [index for index in self.repeats if self.rows[index].text not in self.conflicts]
-        return np.delete(np.arange(len(self.rows)), idle)
+        """Returns the indices of the rows without repeats. Conflicting rows all stay, as votes."""
+        agreeing = [index for index in self.repeats if not self._conflicts(self.rows[index])]
+        return np.delete(np.arange(len(self.rows)), agreeing)
 
     def warnings(self) -> list[str]:
-        conflicting = [row.number for row in self.rows if row.text in self.conflicts]
+        conflicting = [row.number for row in self.rows if self._conflicts(row)]
         empty = [row.number for row in self.rows if not any(row.text)]
         lone = [label for label, n in zip(self.classes, self.counts, strict=True) if n == 1]
-        respelt = {row.label for row in self.rows}.difference(self.classes)
+        respelt = {label for row in self.rows for label in labels_of(row.label)} - {*self.classes}
         findings = [
             (self.conflicts, f"text(s) have conflicting labels, in rows {_some(conflicting)}"),
             (empty, f"row(s) have a label but no text: {_some(empty)}"),
@@ -50,6 +64,9 @@ class Survey:
             (respelt, f"spelling(s) joined another class: {_some(sorted(respelt, key=str))}"),
         ]
         return [f"Warning: {len(found)} {finding}." for found, finding in findings if found]
+
+    def _conflicts(self, row: Row) -> bool:
+        return bool(self.conflicts) and text_key(row.text) in self.conflicts
 
 
 def _some(values: Iterable[Label]) -> str:

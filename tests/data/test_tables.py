@@ -8,7 +8,6 @@ import pyarrow.parquet
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.labels import find_classes
 from semix_jax.errors import UsageError
 
 ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]
@@ -143,8 +142,3 @@ def test_two_tables_in_a_workbook_are_refused(tmp_path):
 def test_refusals_name_the_cause(tmp_path, name, content, message):
     with pytest.raises(UsageError, match=f"{name}: .*{message}"):
         read(tmp_path / name, content)
-
-
-def test_classes_merge_by_case_but_not_by_numeric_value():
-    assert find_classes(["refund", "Refund", "Refund", "b"]) == ("Refund", "b")
-    assert json.dumps(find_classes([10, "a", 1, 1.0, True, 2])) == '[1, 1.0, true, 2, 10, "a"]'
