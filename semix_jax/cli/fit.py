@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.preset, arguments.seed, arguments.encoder, arguments.method
     )
     fitted = fitting.fit(rows, settings)
-    kept = fitted.without_texts() if arguments.no_texts else fitted
+    kept = fitted if arguments.keep_texts else fitted.without_texts()
     folder.save(kept, arguments.out, arguments.overwrite)
     _log.info(
         "Learnt %d classes from %d rows of the columns %s. The model is in %s.",

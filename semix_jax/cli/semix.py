@@ -90,8 +90,8 @@ def _add_classifier_commands(add: _Adder) -> None:
     fit.add_argument("--out", metavar="DIR", type=user_path, required=True, help="a new folder")
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
-    what = "keep the training texts out of the folder"
-    fit.add_argument(*_spellings("no_texts"), action="store_true", help=what)
+    what = "store the training texts in the model folder, for --explain"
+    fit.add_argument(*_spellings("keep_texts"), action="store_true", help=what)
 
     predict.add_argument("--abstain", action="store_true", help="leave novel or unsure texts null")
     what = f"abstain, on about this share of texts like the training rows ({ABSTAIN_RATE})"

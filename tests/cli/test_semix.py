@@ -32,7 +32,7 @@ def model(tmp_path_factory, tiny_bert, one_device):
     folder = tmp_path_factory.mktemp("fit")
     (folder / "a.csv").write_text(TRAINING)
     flags = ["--preset=fast", f"--encoder={tiny_bert}", "--seed=2", f"--out={folder / 'model'}"]
-    semix.main(["fit", str(folder / "a.csv"), *flags])
+    semix.main(["fit", str(folder / "a.csv"), "--keep_texts", *flags])
     return folder / "model"
 
 
@@ -124,8 +124,8 @@ def test_evaluate(run, model):
         run("evaluate", model, "a.csv", "--report=a.html")
 
 
-def test_fit_ends_with_an_estimate_and_can_leave_the_texts_out(run, tiny_bert, tmp_path):
-    flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model", "--no-texts"
+def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_path):
+    flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model"
     printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
     assert re.search(r"accuracy: [78]\d% \(90% interval .*\), from 6 held-out rows", printed)
     stored = b"".join(path.read_bytes() for path in (tmp_path / "model").rglob("*.*"))
