@@ -5,7 +5,7 @@ import importlib
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from semix_jax import __version__
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
@@ -23,17 +23,41 @@ def main(argv: Sequence[str] | None = None) -> None:
         importlib.import_module(f"semix_jax.cli.{arguments.command}").run(arguments)
 
 
+class _StoreOnce(argparse.Action):
+    """Refuses a second value for a flag. argparse's own action would drop the first."""
+
+    _is_given = False
+
+    def __call__(self, parser: Any, arguments: Any, value: Any, flag: str | None = None) -> None:
+        if self._is_given and value != getattr(arguments, self.dest):
+            raise _given_twice(flag)
+        self._is_given = True
+        setattr(arguments, self.dest, value)
+
+
+def _given_twice(flag: str | None) -> UsageError:
+    return UsageError(f"{flag} is given twice, with different values. Give it once.")
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any):
+        # An abbreviated flag would stop working when a later one shared its start.
+        super().__init__(prog, allow_abbrev=False, **options)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     """A sweep's overrides have open-ended names, which argparse cannot declare."""
-    overrides, others = {}, []
+    overrides: dict[str, str] = {}
+    others = []
     for word in argv:
         if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.([^=]+)(?:=(.*))?", word)):
-            overrides[match[1]] = "true" if match[2] is None else match[2]
+            value = "true" if match[2] is None else match[2]
+            if overrides.setdefault(match[1], value) != value:
+                raise _given_twice(f"--config.{match[1]}")
         else:
             others.append(word)
     arguments, rest = _parser().parse_known_args(others, argparse.Namespace(overrides=overrides))
@@ -47,13 +71,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _parser() -> argparse.ArgumentParser:
-    # An abbreviated flag would stop working when a later one shared its start.
-    parser = _Parser("semix", description="Classify texts from a few examples.", allow_abbrev=False)
+    parser = _Parser("semix", description="Classify texts from a few examples.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        return commands.add_parser(name, help=summary, description=summary)
 
     _add_classifier_commands(add)
     _add_study_commands(add)
