@@ -1,4 +1,4 @@
-"""`semix predict`."""
+"""`semix predict`: label texts with a saved model."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.cli import process, reading
 from semix_jax.data.tables import unlabelled, writer
-from semix_jax.data.tables.columns import Cells, header_key
+from semix_jax.data.tables.columns import Cells, Hints, header_key, names_labels
 from semix_jax.runtime import progress
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
         ensemble.check_size(len(rows.columns))
         if arguments.out:
-            _write(arguments.out, answerer, rows)
+            _write(arguments.out, answerer, rows, reading.hints(arguments))
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
             return
         title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
@@ -54,13 +54,15 @@ def _answers(
         _log.warning("Warning: %d row(s) have no text, so their labels mean nothing.", empty)
 
 
-def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled) -> None:
+def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled, hints: Hints) -> None:
     kept = list(map(str, rows.table.header))
     shape: Callable[[dict[str, Any]], dict[str, Any]] = _flat
     if not writer.is_flat(path):
         kept, shape = _apart(kept, [], "_"), dict  # An object's keys cannot repeat.
     (blank,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
-    header = [*kept, *_apart(list(shape(blank)), kept, "predicted_")]
+    # Beside the user's own labels, a plain `label` would pass for them.
+    taken = [*kept, "label", "labels"] if names_labels(kept, hints) else kept
+    header = [*kept, *_apart(list(shape(blank)), taken, "predicted_")]
     writer.check_room(path, header, (cells for _, cells in rows.table.rows()))
     answers = _answers(answerer, rows, "predict")
     writer.write(path, header, ([*cells, *shape(answer).values()] for cells, answer in answers))
@@ -68,7 +70,7 @@ def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled) -> Non
 
 def _flat(answer: dict[str, Any]) -> dict[str, Any]:
     """Gives each probability, and each field of a near row, its own column."""
-    flat = {name: answer[name] for name in ("label", "confidence")}
+    flat = {name: answer[name] for name in ("label", "labels", "confidence") if name in answer}
     flat |= {f"probability_{name}": chance for name, chance in answer["probabilities"].items()}
     flat["novelty"] = answer["novelty"]
     for rank, near in enumerate(answer.get("nearest", []), 1):

@@ -31,13 +31,6 @@ def run(arguments: argparse.Namespace) -> None:
     writer.check_room(arguments.out, header, lines)
     writer.write(arguments.out, header, lines)
     _log.info("Wrote %d rows to %s. Fill in their labels.", len(lines), arguments.out)
-    texts = [row.get(side, "") for row in chosen for side in ("text", "text_pair")]
-    if altered := sum(writer.alters(arguments.out, text) for text in texts):
-        _log.warning(
-            "Warning: %d text(s) start like a formula, so they got a leading '. "
-            "Write .xlsx or .jsonl to train on them unchanged.",
-            altered,
-        )
 
 
 def _numbered(rows: unlabelled.Unlabelled) -> Iterator[tuple[list[int], list[Text]]]:

@@ -174,13 +174,6 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
     assert row == {"text": book.active["B2"].value, "label": "mine"}
 
 
-def test_suggest_says_when_csv_alters_a_text(run, model, caplog):
-    run("suggest", model, "a.txt", "--out=b.xlsx", files={"a.txt": "@shop my parcel\nlogin\n"})
-    assert "formula" not in caplog.text
-    run("suggest", model, "a.txt", "--out=b.csv")
-    assert "1 text(s) start like a formula" in caplog.text
-
-
 def test_a_class_name_cannot_steer_the_terminal(run):
     printed = run("inspect", "a.csv", files={"a.csv": 'text,label\na,"x\x1b[2J\ny"\nb,z\n'})
     assert "\x1b" not in printed and "1  x [2J y\n" in printed

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from semix_jax.data.tables import own_output
 from semix_jax.errors import UsageError
 
 _PAIRS = (("text", "text_pair"), ("sentence1", "sentence2"), ("premise", "hypothesis"))
@@ -76,8 +77,18 @@ def text_columns(header: Cells, hints: Hints) -> list[int]:
     return [_index(name, header) for name in names if name]
 
 
+def names_labels(header: Cells, hints: Hints) -> bool:
+    return bool(hints.label) or not set(_LABELS).isdisjoint(map(header_key, header))
+
+
 def label_column(header: Cells, hints: Hints) -> int:
-    known = _plainest([(name,) for name in _LABELS if name in _unnamed(header, hints)], "label")
+    keys = list(map(header_key, header))
+    free = _unnamed(header, hints) - {keys[index] for index in own_output.predictions(keys)}
+    known = _plainest([(name,) for name in _LABELS if name in free], "label")
+    if not known and not hints.label and "label" in keys:
+        raise UsageError(
+            f"the labels are predictions. Name true ones with {hints.flag}label_column."
+        )
     (name,) = _only([(hints.label,)] if hints.label else known, "label", header, hints)
     return _index(name, header)
 

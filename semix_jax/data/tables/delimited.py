@@ -6,8 +6,8 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
-from semix_jax.data.tables import table
-from semix_jax.data.tables.columns import Cells, Hints, find_header, header_score, is_blank
+from semix_jax.data.tables import own_output, table
+from semix_jax.data.tables.columns import Cells, Hints, find_header, header_key, header_score, is_blank
 from semix_jax.data.tables.table import Grid
 from semix_jax.errors import UsageError
 
@@ -18,7 +18,15 @@ _LONGEST_CELL = 2**24
 _NO_SEPARATOR = "\0"
 
 
-def grid(lines: Lines, hints: Hints, suffix: str) -> Grid:
+def read(lines: Lines, hints: Hints, suffix: str) -> table.Table:
+    grid = _grid(lines, hints, suffix)
+    found = table.of_grid(grid, hints)
+    if own_output.is_ours(list(map(header_key, found.header))):
+        return table.of_grid(lambda: (list(map(own_output.unguard, row)) for row in grid()), hints)
+    return found
+
+
+def _grid(lines: Lines, hints: Hints, suffix: str) -> Grid:
     separator, header = find_separator(lines, hints)
     if len(header) == 1:  # A spreadsheet quotes only its own separator, which does not show.
         quoted = functools.partial(_quoted, lines, _NO_SEPARATOR)

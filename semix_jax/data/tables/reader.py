@@ -43,7 +43,7 @@ def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
             array = records.json_array(text())
             return table.of_records(lambda: array)
         case _:
-            return table.of_grid(delimited.grid(text, hints, suffix.lower()), hints)
+            return delimited.read(text, hints, suffix.lower())
 
 
 def lines(path: Path, hints: Hints) -> Iterator[str]:

@@ -1,20 +1,23 @@
-"""Writing a table row by row. No spreadsheet will take its text for a formula."""
+"""Writes a table row by row. It reads back as it was, and none of its texts is a formula."""
 
+import contextlib
 import csv
+import itertools
 import json
 import math
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from semix_jax.data.tables import own_output
 from semix_jax.data.tables.columns import Cells
 from semix_jax.data.tables.rows import Shown
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # A negative number is none.
 _NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -30,21 +33,10 @@ def check_destination(path: Path, overwrite: bool) -> None:
 
 
 def check_room(path: Path, header: Cells, rows: Iterable[Cells]) -> None:
-    """Refuses what a workbook would cut."""
-    if path.suffix.lower() != ".xlsx":
-        return
-    for number, cells in enumerate(rows, 2):
-        longest = max(len(_sheet_text(cell)) for cell in cells)
-        if number > _SHEET_ROWS or len(header) > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:
-            raise UsageError(
-                f"Row {number} will not fit in a sheet ({_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} "
-                f"columns, {_CELL_CHARACTERS:,} characters a cell). Write .csv or .jsonl."
-            )
-
-
-def alters(path: Path, text: str) -> bool:
-    """Says whether the text would read back with the mark that keeps it from being a formula."""
-    return path.suffix.lower() == ".csv" and bool(_FORMULA.match(text))
+    """Refuses what a workbook would cut, before the long work that `write` would wait for."""
+    if path.suffix.lower() == ".xlsx":
+        for number, cells in enumerate(itertools.chain([header], rows), 1):
+            _check_sheet_row(number, cells)
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
@@ -53,44 +45,59 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
-    def guarded(cells: Cells) -> Cells:
-        return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells]
-
     # Without the byte-order mark, Excel misreads every accent.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(guarded(header))
+        writer.writerow(map(own_output.guard, header))
         for cells in rows:
             spelt = [json.dumps(c) if isinstance(c, bool) else _scalar(c) for c in cells]
-            writer.writerow(guarded(spelt))
+            writer.writerow(map(own_output.guard, spelt))
 
 
 def _write_workbook(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
-    import openpyxl.cell
+    import openpyxl.writer.excel
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
+    # What openpyxl still has open after a failure prints a traceback when it is collected.
+    try:
+        for number, cells in enumerate(itertools.chain([header], rows), 1):
+            _check_sheet_row(number, cells)
+            sheet.append([_sheet_cell(sheet, _scalar(cell)) for cell in cells])
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            openpyxl.writer.excel.ExcelWriter(book, archive).save()
+    except BaseException:
+        with contextlib.suppress(Exception):
+            sheet.close()
+        raise
 
-    def typed(value: Any) -> Any:
-        if isinstance(value, Shown) and value.stored:
-            cell = openpyxl.cell.WriteOnlyCell(sheet, value.stored[0])
-            cell.number_format = value.stored[1]
-            return cell
-        # A sheet's numbers have 15 digits, and ids often have more.
-        if (
-            value is None
-            or isinstance(value, float)
-            or (isinstance(value, int) and abs(value) < 1e15)
-        ):
-            return value
-        cell = openpyxl.cell.WriteOnlyCell(sheet, _sheet_text(value))
+
+def _check_sheet_row(number: int, cells: Cells) -> None:
+    # Excel counts UTF-16 units, so an emoji is two characters.
+    longest = max(len(_sheet_text(cell).encode("utf-16-le")) // 2 for cell in cells)
+    if number > _SHEET_ROWS or len(cells) > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:
+        raise UsageError(
+            f"Row {number} will not fit in a sheet ({_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} "
+            f"columns, {_CELL_CHARACTERS:,} characters a cell). Write .csv or .jsonl."
+        )
+
+
+def _sheet_cell(sheet: Any, value: Any) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        stored = value, "0.0"  # The class 1.0 must not come back as 1.
+    elif isinstance(value, Shown) and value.stored:
+        stored = value.stored
+    elif isinstance(value, float | None) or (isinstance(value, int) and abs(value) < 1e15):
+        return value
+    else:  # This includes long ids, since a sheet's numbers have 15 digits.
+        cell = WriteOnlyCell(sheet, _sheet_text(value))
         cell.data_type = "s"
         return cell
-
-    sheet.append(list(map(typed, header)))
-    for cells in rows:
-        sheet.append([typed(_scalar(cell)) for cell in cells])
-    book.save(path)
+    cell = WriteOnlyCell(sheet, stored[0])
+    cell.number_format = stored[1]
+    return cell
 
 
 def _write_json_lines(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
