@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import openpyxl
 import pyarrow
@@ -100,6 +101,26 @@ def test_uncalculated_formulas_and_odd_formats_pass_as_texts_but_not_as_labels(t
     book.save(path)
     with pytest.raises(UsageError, match="label in row 2"):
         read(path)
+
+
+def test_styled_empty_rows_never_reach_openpyxl(tmp_path, monkeypatch):
+    write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", "x"]])
+    styled = '<row r="{0}"><c r="A{0}" s="0"/><c r="B{0}" s="0"></c></row><row r="{1}" ht="9"/>'
+    rows = "".join(styled.format(n, n + 1) for n in range(3, 2003, 2))
+    rows += '<row r="2003"><c r="A2003"><v>7</v></c><c r="B2003"><v>8</v></c></row></sheetData>'
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as source,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as target,
+    ):
+        for name in source.namelist():
+            end = rows if name.endswith("sheet2.xml") else "</sheetData>"
+            target.writestr(name, source.read(name).replace(b"</sheetData>", end.encode()))
+    parsed, cell = [], openpyxl.cell.ReadOnlyCell
+    make = cell.__init__
+    monkeypatch.setattr(cell, "__init__", lambda *a, **k: parsed.append(a) or make(*a, **k))
+    rows = tables.read(tmp_path / "b.xlsx", tables.Hints()).rows
+    assert rows == [(2, ("a",), "x"), (2003, ("7",), "8")]
+    assert 0 < len(parsed) < 100
 
 
 def test_a_failed_lookup_is_no_class(tmp_path):

@@ -1,14 +1,19 @@
-"""Excel workbooks, read as their cells are shown."""
+"""Excel workbooks, read as their cells are shown.
+
+calamine is much faster than openpyxl, but gives no number formats, so the label 001 would be 1.
+"""
 
 import contextlib
 import datetime
 import decimal
 import functools
+import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
 import openpyxl.utils.escape
@@ -19,13 +24,18 @@ from semix_jax.data.tables.table import EMPTY, Grid, top_rows
 from semix_jax.errors import UsageError, first_line
 
 _NUMBER_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(\.(?P<places>0+))?(?P<percent>%)?")
+_EMPTY_ROW = re.compile(
+    rb'<(\w+:|)row r="\d+"[^<>]*+(?:(?<=/)>|>(?:\s*+<\1c[^<>]*+(?:(?<=/)>|></\1c>))*+\s*</\1row>)'
+)
+_BYTES_AT_ONCE = 2**22
 
 
 def grid(path: Path, hints: Hints) -> Grid:
     """Returns the one visible sheet that holds a table."""
-    with _workbooks(path) as (values, _):
+    content = _without_empty_rows(path)
+    with _workbooks(content) as (values, _):
         titles = [sheet.title for sheet in values.worksheets if sheet.sheet_state == "visible"]
-    sheets = {title: functools.partial(_sheet_rows, path, title) for title in titles}
+    sheets = {title: functools.partial(_sheet_rows, content, title) for title in titles}
     tops = {title: top_rows(sheet) for title, sheet in sheets.items()}
     scores = {
         title: min(header_score(top[find_header(top, hints)], hints), 2 + hints.labelled)
@@ -46,25 +56,53 @@ def grid(path: Path, hints: Hints) -> Grid:
     return lambda: ([*row, *[""] * (width - len(row))] if width > 1 else row for row in sheet())
 
 
+def _without_empty_rows(path: Path) -> bytes:
+    """Copies a workbook without its rows that have a style and no value.
+
+    There can be a million of those, and openpyxl takes many seconds for each pass over them.
+    """
+    copy = io.BytesIO()
+    with (
+        path.open("rb") as file,
+        _readable(),
+        zipfile.ZipFile(file) as source,
+        zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        for name in source.namelist():
+            with source.open(name) as part, target.open(name, "w", force_zip64=True) as kept:
+                _copy_part(part, kept, is_sheet=name.endswith(".xml") and "worksheets/" in name)
+    return copy.getvalue()
+
+
+def _copy_part(part: IO[bytes], kept: IO[bytes], is_sheet: bool) -> None:
+    while block := part.read(_BYTES_AT_ONCE):  # A row across two blocks stays, which is harmless.
+        kept.write(_EMPTY_ROW.sub(b"", block) if is_sheet else block)
+
+
 @contextlib.contextmanager
-def _workbooks(path: Path) -> Iterator[list[Any]]:
-    """Opens the file twice: for its values, and for the formulas that gave them."""
+def _workbooks(content: bytes) -> Iterator[list[Any]]:
+    """Opens a workbook twice: for its values, and for the formulas that gave them."""
     # openpyxl warns of styles and extensions that have no bearing on the values.
     warnings.filterwarnings("ignore", module="openpyxl")
-    with path.open("rb") as file:
-        try:
-            yield [
-                openpyxl.load_workbook(file, read_only=True, data_only=computed)
-                for computed in (True, False)
-            ]
-        except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
-            raise UsageError(
-                f"not a readable workbook ({first_line(error)}). Save it again."
-            ) from error
+    with _readable():
+        yield [
+            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed)
+            for computed in (True, False)
+        ]
 
 
-def _sheet_rows(path: Path, title: str) -> Iterator[list[str]]:
-    with _workbooks(path) as (values, sources):
+@contextlib.contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
+        raise UsageError(
+            f"not a readable workbook ({first_line(error)}). Save it again."
+        ) from error
+
+
+def _sheet_rows(content: bytes, title: str) -> Iterator[list[str]]:
+    with _workbooks(content) as (values, sources):
         yield from map(_shown_row, _rows(values[title]), _rows(sources[title]))
 
 
