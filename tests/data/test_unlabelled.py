@@ -35,8 +35,31 @@ def test_a_text_for_each_row(tmp_path, name, content, texts):
     assert read(tmp_path / name, content) == texts
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Review, please", "Late, again", "Thanks, all"],
+        ["Review; urgent", "no separator here"],
+        ["Review,please", "no separator here"],
+        ["Review", "Late, again"],
+        ["text", "call"],
+        ["Sentence, category", "a, b, c"],
+        ["Hello", "Review, sentiment", "a, b"],
+    ],
+)
+def test_one_line_in_gives_one_text(tmp_path, lines):
+    assert read(tmp_path / "a.txt", "\n".join(lines)) == lines
+
+
+def test_a_piped_table_with_a_fault_is_not_taken_for_lines(tmp_path):
+    with pytest.raises(UsageError, match="row 2 has 3 cell"):
+        read(tmp_path / "a", "text,label\na, b,x")
+
+
 def test_plain_pairs_have_a_tab_between_them(tmp_path):
     assert read(tmp_path / "a.txt", "a\tb\n\nc\t", pairs=True) == ["a|b", "|", "c|"]
+    assert read(tmp_path / "a.txt", "Review\tplease\na\tb", pairs=True) == ["Review|please", "a|b"]
+    assert read(tmp_path / "a.txt", "premise\thypothesis\na\tb", pairs=True) == ["a|b"]
     with pytest.raises(UsageError, match="line 2 is not two texts"):
         read(tmp_path / "a.txt", "a\tb\nc", pairs=True)
 

@@ -7,7 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from semix_jax.data.tables import own_output, table
-from semix_jax.data.tables.columns import Cells, Hints, find_header, header_key, header_score, is_blank
+from semix_jax.data.tables.columns import (
+    Cells,
+    Hints,
+    find_header,
+    header_key,
+    header_score,
+    is_blank,
+)
 from semix_jax.data.tables.table import Grid
 from semix_jax.errors import UsageError
 

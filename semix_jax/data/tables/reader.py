@@ -37,7 +37,7 @@ def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
         case ".parquet":
             return table.of_records(lambda: records.parquet(path))
         case ".json" | ".jsonl" | ".ndjson":
-            if not opening_line(path, hints).startswith("["):
+            if not opening_line(path, hints).lstrip().startswith("["):
                 return table.of_records(lambda: records.json_lines(text()))
             _check_size(path)
             array = records.json_array(text())
@@ -59,7 +59,7 @@ def lines(path: Path, hints: Hints) -> Iterator[str]:
 
 def opening_line(path: Path, hints: Hints) -> str:
     """Returns the first line that is not blank, if there is one."""
-    return next(filter(None, map(str.strip, lines(path, hints))), "")
+    return next(filter(str.strip, lines(path, hints)), "").strip(" \n")
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Texts to classify: any table, or plain lines, from a file or a pipe."""
 
+import collections
 import contextlib
 import functools
 import itertools
@@ -80,17 +81,32 @@ def _rereadable(name: str) -> Iterator[Path]:
 def _open(path: Path, hints: Hints, pairs: bool) -> Table:
     if _TABLE_SUFFIX.fullmatch(path.suffix):
         return reader.open_table(path, hints, path.suffix)
-    opening = reader.opening_line(path, hints)
-    if _OPENS_JSON.match(opening):
+    if _OPENS_JSON.match(reader.opening_line(path, hints)):
         return reader.open_table(path, hints, ".json")
-    # Plain lines may hold a known name anywhere, so it counts only on the first.
-    _, first = delimited.find_separator(lambda: iter([opening]), hints)
-    _, header = delimited.find_separator(functools.partial(reader.lines, path, hints), hints)
-    is_terse = all(len(cell.split()) <= _MOST_WORDS_IN_A_NAME for cell in first)
-    opens_with_header = is_terse and header_score(first, hints) >= 2
-    if hints.text or opens_with_header or header_score(header, hints) == 3:
+    if hints.text or _opens_with_header(path, hints, pairs):
         return reader.open_table(path, hints, ".csv")
+    _, header = delimited.find_separator(functools.partial(reader.lines, path, hints), hints)
+    if header_score(header, hints) >= 2:
+        _log.info("Reading each line as a text. If there is a header, give --text_column.")
     return Table(["text", "text_pair"][: 1 + pairs], functools.partial(_lines, path, hints, pairs))
+
+
+def _opens_with_header(path: Path, hints: Hints, pairs: bool) -> bool:
+    """Tells a table from plain lines, the first of which may be `Review` or `Review, please`."""
+    opening = reader.opening_line(path, hints)
+    _, cells = delimited.find_separator(lambda: iter([opening]), hints)
+    score = header_score(cells, hints)
+    is_prose = re.search("[,;] ", opening) or any(
+        len(cell.split()) > _MOST_WORDS_IN_A_NAME for cell in cells
+    )
+    if len(cells) < 2 or score < 2 or (is_prose and score < 3):
+        return False
+    try:
+        table = reader.open_table(path, hints, ".csv")
+        collections.deque(table.rows(), maxlen=0)  # Every row must have the header's width.
+        return table.header == cells and len(text_columns(cells, hints)) >= 1 + pairs
+    except UsageError:
+        return score == 3 and not is_prose  # A table with a fault, which the caller will name.
 
 
 def _lines(path: Path, hints: Hints, pairs: bool) -> Iterator[tuple[int, Cells]]:
