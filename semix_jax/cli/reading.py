@@ -1,6 +1,8 @@
 """The flags that say what to read, and how."""
 
 import argparse
+import contextlib
+import os
 import sys
 from pathlib import Path
 
@@ -18,12 +20,16 @@ def hints(arguments: argparse.Namespace) -> tables.Hints:
 def check_texts_and_out(arguments: argparse.Namespace) -> None:
     """Refuses, before a model loads, a terminal for input and an `--out` that would do harm."""
     if arguments.out:
-        check_apart(arguments.out, user_path(arguments.file))
+        check_apart(arguments.out, None if arguments.file == "-" else user_path(arguments.file))
         writer.check_destination(arguments.out, arguments.overwrite)
     if arguments.file == "-" and sys.stdin.isatty():
         raise UsageError("There are no texts to read. Name a file, or pipe lines in.")
 
 
-def check_apart(output: Path, source: Path) -> None:
-    if output.resolve() == source.resolve():
-        raise UsageError(f"{output} is the input. Choose another name to write to.")
+def check_apart(output: Path, source: Path | None) -> None:
+    """Refuses to write over the input under any of its names. None is standard input."""
+    with contextlib.suppress(OSError):  # One of the two is not a file.
+        if os.path.samestat(
+            output.stat(), source.stat() if source else os.fstat(sys.stdin.fileno())
+        ):
+            raise UsageError(f"{output} is the input. Choose another name to write to.")

@@ -1,4 +1,6 @@
 import datetime
+import subprocess
+import sys
 
 import openpyxl
 import pytest
@@ -44,3 +46,33 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     with pytest.raises(ZeroDivisionError):
         writer.write(path, ["x"], ([1 / n] for n in (1, 0)))
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_cell_that_only_the_writer_sees_is_not_cut(tmp_path):
+    with pytest.raises(UsageError, match="Row 2 will not fit"):
+        writer.write(tmp_path / "a.xlsx", ["nearest_1_text"], [["😀" * 16_384]])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "def rows():\n yield ['a']\n raise KeyboardInterrupt",
+        # A full disk, while the sheet is written and while it is packed.
+        "def rows():\n limit()\n yield from ([str(n)] for n in range(9999))",
+        "def rows():\n yield ['a']\n limit()",
+    ],
+)
+def test_a_failed_workbook_prints_nothing(tmp_path, fault):
+    program = f"""
+import pathlib, resource
+from semix_jax.data.tables import writer
+limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+{fault}
+try:
+    writer.write(pathlib.Path("a.xlsx"), ["text"], rows())
+except (KeyboardInterrupt, OSError):
+    print("stopped")
+"""
+    done = subprocess.run([sys.executable, "-Bc", program], cwd=tmp_path, capture_output=True)
+    assert (done.stdout, done.stderr.decode(), list(tmp_path.iterdir())) == (b"stopped\n", "", [])
