@@ -1,4 +1,4 @@
-"""What the two papers claim, and whether the runs bear it out."""
+"""The claims of Zheng et al. and Guo et al., and the verdict of our runs on each."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,19 +7,19 @@ import numpy as np
 
 from semix_jax.studies import published
 from semix_jax.studies.lines import Line
-from semix_jax.studies.study import Difference, Score, Study, accuracy, difference, sides
-from semix_jax.studies.typesetting import Table
+from semix_jax.studies.study import Difference, Score, Study, accuracy, comparisons, difference
+from semix_jax.studies.typesetting import ReportTable
 
 
 class Claim(NamedTuple):
-    """That on average over some contrasts, the first value of a field beats the second."""
+    """A paper's claim that one value of a config field scores higher than another."""
 
     paper: str
     statement: str
-    contrasts: Sequence[tuple[str, str]]
+    contrasts: Sequence[tuple[str, str]]  # The field's (better, worse) values, averaged over.
     field: str = "method"
     score: Score = accuracy
-    on_transfer: bool = False
+    on_transfer: bool = False  # Scored on other tasks than the one trained on.
 
 
 def flatness(line: Line) -> float:
@@ -56,8 +56,8 @@ _NOTE = (
 )
 
 
-def table(studies: Sequence[Study]) -> Table | None:
-    """Lists the untested claims too, so that they are not taken to hold."""
+def table(studies: Sequence[Study]) -> ReportTable | None:
+    """Returns the verdicts, if any. Untested claims are listed too, so none is assumed to hold."""
     rows = [row for claim in CLAIMS for study in studies for row in _judged(claim, study)]
     tested = {statement for statement, *_ in rows}
     untested = [
@@ -66,17 +66,17 @@ def table(studies: Sequence[Study]) -> Table | None:
         if claim.statement not in tested
     ]
     header = ["Claim", "Sweep", "Basis", "Paper", "Ours", "Verdict"]
-    return Table(header, rows + untested, _NOTE) if rows else None
+    return ReportTable(header, rows + untested, _NOTE) if rows else None
 
 
 def verdict(found: Difference, claimed: float | None) -> str:
-    if found.mean - found.half > 0:
+    if found.low > 0:
         return "holds"
-    return "does not hold" if found.mean + found.half < max(claimed or 0, 0) else "cannot tell"
+    return "does not hold" if found.high < max(claimed or 0, 0) else "cannot tell"
 
 
 def _judged(claim: Claim, whole: Study) -> Iterator[list[str]]:
-    """Uses the comparisons that have the most seeds, so that a failed cell hides no claim."""
+    """Judges on the comparisons with the most seeds, so that one failed run hides no claim."""
     study = whole.transferred() if claim.on_transfer else whole
     if study is None or study.paper != claim.paper:
         return
@@ -87,7 +87,7 @@ def _judged(claim: Claim, whole: Study) -> Iterator[list[str]]:
         if variant.has({claim.field: better})
         and (other := study.counterpart(variant, {claim.field: worse}))
     ]
-    shared = [(sorted(set(a) & set(b)), a, b) for a, b in sides(pairs, study.tasks)]
+    shared = [(sorted(set(a) & set(b)), a, b) for a, b in comparisons(pairs, study.tasks)]
     if not (seeds := max((own for own, _, _ in shared), key=len, default=[])):
         return
     compared = [(a, b) for own, a, b in shared if own == seeds]

@@ -1,4 +1,4 @@
-"""The figures that a study's lines allow."""
+"""Draws a study's figures: accuracy by setting, transfer, loss curves and loss surfaces."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,25 +10,25 @@ from matplotlib.figure import Figure
 from semix_jax.studies.claims import flatness
 from semix_jax.studies.study import Study, Variant, accuracy
 
-_PANELS_A_ROW, _POINTS_OF_A_CURVE = 3, 3
+_PANELS_PER_ROW, _MIN_CURVE_POINTS = 3, 3
 
 
 def of(study: Study) -> Iterator[tuple[str, Figure]]:
-    """Yields each figure with the end of its file's name."""
+    """Yields each figure that the study has data for, with the suffix of its file name."""
     for field in dict.fromkeys(name for variant in study.variants for name in variant.settings):
         values = [each.settings[field] for each in study.variants if field in each.settings]
-        if {*map(type, values)} <= {int, float} and len(set(values)) >= _POINTS_OF_A_CURVE:
-            yield field, _against(field, study)
+        if {*map(type, values)} <= {int, float} and len(set(values)) >= _MIN_CURVE_POINTS:
+            yield field, _by_setting(field, study)
     if transferred := study.transferred():
         yield "transfer", _by_task(transferred)
-    if curves := _having("curve", study):
+    if curves := _lines_with("curve", study):
         yield "loss", _loss_curves(curves)
-    if surfaces := _having("surface", study):
+    if surfaces := _lines_with("surface", study):
         yield "surface", _surfaces(surfaces)
 
 
-def _against(field: str, study: Study) -> Figure:
-    """A variant without the field is a level line."""
+def _by_setting(field: str, study: Study) -> Figure:
+    """Plots accuracy against a numeric field. A variant without the field is a horizontal line."""
     figure, panels = _panels(study.tasks, field, "Accuracy ± deviation, %")
     series: dict[str, list[Variant]] = {}
     for variant in study.variants:
@@ -54,9 +54,8 @@ def _by_task(study: Study) -> Figure:
     for task, panel in zip(study.tasks, panels, strict=True):
         for index, variant in enumerate(study.variants):
             if task in variant.runs:
-                panel.errorbar(
-                    variant.title, *_accuracy(variant, task), fmt=f"oC{index}", capsize=3
-                )
+                mean, deviation = _accuracy(variant, task)
+                panel.errorbar(variant.title, mean, deviation, fmt=f"oC{index}", capsize=3)
         majority = next(line["majority"] for line in study.lines if line["task"] == task)
         panel.axhline(100 * majority, color="grey", linestyle="--", label="majority class")
         panel.margins(x=0.2)
@@ -78,7 +77,7 @@ def _loss_curves(by_task: dict[str, dict[str, list[Any]]]) -> Figure:
 
 
 def _surfaces(by_task: dict[str, dict[str, list[Any]]]) -> Figure:
-    """Draws the first seed's, all on one scale."""
+    """Draws the first seed's loss surface for each variant, all on one scale."""
     shown = {
         f"{task}, {title}\nseed {lines[0]['seed']}, mean rise {-flatness(lines[0]) / 100:.2f}": (
             np.array([[p["a"], p["b"], p["loss"]] for p in lines[0]["surface"]]).T
@@ -89,15 +88,15 @@ def _surfaces(by_task: dict[str, dict[str, list[Any]]]) -> Figure:
     figure, panels = _panels(list(shown), "a", "b", projection="3d")
     top = max(points[2].max() for points in shown.values())
     for panel, points in zip(panels, shown.values(), strict=True):
-        sheets = points.reshape(3, math.isqrt(points.shape[1]), -1)
-        panel.plot_surface(*sheets, cmap="viridis", vmin=0, vmax=top)
+        grids = points.reshape(3, math.isqrt(points.shape[1]), -1)
+        panel.plot_surface(*grids, cmap="viridis", vmin=0, vmax=top)
         panel.set(zlim=(0, top), xticks=(-1, 0, 1), yticks=(-1, 0, 1))
         panel.set_zlabel("Loss", labelpad=12)
         panel.set_box_aspect(None, zoom=0.85)
     return figure
 
 
-def _having(name: str, study: Study) -> dict[str, dict[str, list[Any]]]:
+def _lines_with(name: str, study: Study) -> dict[str, dict[str, list[Any]]]:
     """Returns the lines that have that measurement, by task and by variant."""
     found: dict[str, dict[str, list[Any]]] = {}
     for variant in study.variants:
@@ -113,7 +112,7 @@ def _accuracy(variant: Variant, task: str) -> tuple[float, float]:
 
 
 def _panels(
-    titles: Sequence[str], x: str, y: str, across: int = _PANELS_A_ROW, **options: Any
+    titles: Sequence[str], x: str, y: str, across: int = _PANELS_PER_ROW, **options: Any
 ) -> tuple[Figure, list[Any]]:
     shape = math.ceil(len(titles) / across), min(len(titles), across)
     figure = Figure((4.2 * shape[1], 3.4 * shape[0]), layout="constrained")

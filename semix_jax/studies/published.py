@@ -1,4 +1,4 @@
-"""The accuracies that Zheng et al. (2023) and Guo et al. (2019) print, in per cent."""
+"""The accuracies published by Zheng et al. (2023) and Guo et al. (2019), in per cent."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ from semix_jax.studies.lines import Line
 _GUO_TASKS = ("guo_trec", "guo_sst1", "guo_sst2", "guo_subj", "guo_mr")
 _AMAZON, _ROTTEN = "amazon_counterfactual", "rotten_tomatoes"
 
-# Each table has its tasks, the fields that tell its rows apart, and the rows.
+# For each table: its tasks, the fields besides the method that identify a row, and the rows.
 _TABLES: dict[str, tuple[tuple[str, ...], tuple[str, ...], dict[Any, tuple[float, ...]]]] = {
     "zheng_table1": (
         ("sst2", "rte", "mrpc", "cb", _ROTTEN, "subj", _AMAZON),
@@ -106,7 +106,7 @@ PAPERS = (*_TABLES, *(f"zheng_figure{number}" for number in range(2, 6)))
 
 
 def accuracy(line: Line) -> float:
-    """Returns the paper's figure for a run's task and variant, or else not a number."""
+    """Returns the published accuracy for a run's task and variant, or NaN if there is none."""
     tasks, fields, rows = _TABLES.get(line["paper"], ((), (), {}))
     key = (line["method"], *map(line["settings"].get, fields)) if fields else line["method"]
     is_printed = key in rows and line["task"] in tasks

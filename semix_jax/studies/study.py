@@ -1,4 +1,4 @@
-"""One sweep's lines, as variants that were each run on some tasks and seeds."""
+"""Groups one sweep's results into variants, and measures the differences between them."""
 
 import collections
 import dataclasses
@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.stats
+from scipy.stats import ttest_1samp
 
 from semix_jax.config import get_config
 from semix_jax.config.validation import OF_THE_METHOD, flatten
 from semix_jax.studies.lines import Line
 
 Score = Callable[[Line], float]
-Runs = Mapping[int, Line]  # By seed.
-_DEFAULTS = json.loads(json.dumps(flatten(get_config().to_dict())))  # Spelt as in a line.
+Comparison = tuple[Mapping[int, Line], Mapping[int, Line]]  # Two variants on one task, by seed.
+_DEFAULTS = json.loads(json.dumps(flatten(get_config().to_dict())))  # With JSON's types.
 
 
 def accuracy(line: Line) -> float:
@@ -25,29 +25,32 @@ def accuracy(line: Line) -> float:
 
 class Difference(NamedTuple):
     mean: float
-    half: float  # Of Student's 95% interval; not a number if the seeds show no spread.
+    low: float = np.nan  # There is no interval if every seed gives the same difference.
+    high: float = np.nan
 
     @classmethod
     def of(cls, by_seed: Sequence[float]) -> "Difference":
+        """Returns the mean over seeds, with its 95% Student's t interval."""
         if np.ptp(by_seed) < 1e-9:
-            return cls(by_seed[0], np.nan)
-        half = scipy.stats.t.ppf(0.975, len(by_seed) - 1) * scipy.stats.sem(by_seed)
-        return cls(float(np.mean(by_seed)), half)
+            return cls(by_seed[0])
+        return cls(float(np.mean(by_seed)), *ttest_1samp(by_seed, 0).confidence_interval(0.95))
 
     def __str__(self) -> str:
-        low, high = self.mean - self.half, self.mean + self.half
-        return f"{self.mean:+.1f}" + ("" if np.isnan(low) else f" [{low:+.1f}, {high:+.1f}]")
+        interval = "" if np.isnan(self.low) else f" [{self.low:+.1f}, {self.high:+.1f}]"
+        return f"{self.mean:+.1f}{interval}"
 
 
 @dataclasses.dataclass
 class Variant:
+    """A method with particular settings: one row of a table."""
+
     method: str
-    settings: dict[str, Any]  # Those that tell it from others.
+    settings: dict[str, Any]  # Only those that distinguish it from other variants.
     runs: dict[str, dict[int, Line]]  # By task and seed.
 
     @property
     def title(self) -> str:
-        return ", ".join([self.method, *spelt(self.settings)])
+        return ", ".join(filter(None, [self.method, format_settings(self.settings)]))
 
     def has(self, settings: Mapping[str, Any]) -> bool:
         own = {"method": self.method, **self.settings}
@@ -60,12 +63,12 @@ class Study(NamedTuple):
     lines: Sequence[Line]
     tasks: list[str]
     variants: list[Variant]
-    common: dict[str, Any]  # The settings of every run.
-    by_task: dict[str, dict[str, Any]]  # Those of every run of one task, besides.
+    common: dict[str, Any]  # The settings that all runs share.
+    by_task: dict[str, dict[str, Any]]  # Further settings that all runs of one task share.
 
     @classmethod
     def of(cls, name: str, lines: Sequence[Line]) -> "Study":
-        """Runs whose settings differ in anything but the task's own never share a variant."""
+        """Groups runs by their method and by the settings that vary within a task."""
         tasks = list(dict.fromkeys(line["task"] for line in lines))
         fields = dict.fromkeys(field for line in lines for field in line["settings"])
         values = collections.defaultdict(set)
@@ -84,8 +87,8 @@ class Study(NamedTuple):
             variant = variants.setdefault(key, Variant(line["method"], own, {}))
             variant.runs.setdefault(line["task"], {})[line["seed"]] = line
 
-        steady = [f for f in {"encoder": 0} | fields if f not in {"task", "method", *varying}]
-        by_task = {line["task"]: {f: _setting(line, f) for f in steady} for line in lines}
+        constant = [f for f in {"encoder": 0} | fields if f not in {"task", "method", *varying}]
+        by_task = {line["task"]: {f: _setting(line, f) for f in constant} for line in lines}
         common = {
             field: value
             for field, value in by_task[tasks[0]].items()
@@ -99,7 +102,7 @@ class Study(NamedTuple):
         return cls(name, paper, lines, tasks, list(variants.values()), common, by_task)
 
     def transferred(self) -> "Study | None":
-        """The same runs, as scored on other tasks."""
+        """Returns the same runs with their scores on the transfer tasks, if they have any."""
         lines = [
             line | target | {"task": f"{line['task']} to {target['task']}"}
             for line in self.lines
@@ -108,7 +111,7 @@ class Study(NamedTuple):
         return self.of(f"{self.name}_transfer", lines) if lines else None
 
     def counterpart(self, variant: Variant, change: Mapping[str, Any]) -> Variant | None:
-        """Finds the variant that differs by `change`, and by the fewest settings of a method."""
+        """Finds the closest variant that has `change` and otherwise agrees with this one."""
         for other in sorted(self.variants, key=lambda each: -len(each.settings)):
             own = {"method": other.method, **other.settings}
             unchanged = {name: value for name, value in own.items() if name not in change}
@@ -117,7 +120,7 @@ class Study(NamedTuple):
         return None
 
     def baseline(self, variant: Variant) -> Variant | None:
-        """Takes off the suffix, or else the method; failing that, the method's first variant."""
+        """Finds the same mixer with no suffix, else `none`, else the method's first variant."""
         simpler = variant.method.partition("+")[0], "none"
         for method in (name for name in simpler if name != variant.method):
             if other := self.counterpart(variant, {"method": method}):
@@ -126,25 +129,19 @@ class Study(NamedTuple):
         return None if first is variant else first
 
 
-def sides(
-    pairs: Iterable[tuple[Variant, Variant]], tasks: Sequence[str]
-) -> list[tuple[Runs, Runs]]:
-    """Lists a comparison for each pair on each task."""
+def comparisons(pairs: Iterable[tuple[Variant, Variant]], tasks: list[str]) -> list[Comparison]:
     return [(a.runs.get(task, {}), b.runs.get(task, {})) for a, b in pairs for task in tasks]
 
 
-def difference(compared: Sequence[tuple[Runs, Runs]], score: Score = accuracy) -> Difference | None:
-    """Averages over comparisons within each seed that ran them all.
-
-    Seeds are the independent units: comparisons that share a seed share its noise.
-    """
+def difference(compared: Sequence[Comparison], score: Score = accuracy) -> Difference | None:
+    """Averages the comparisons within each seed that ran them all, since they share its noise."""
     seeds = sorted(set.intersection(*(set(a) & set(b) for a, b in compared)))
     gaps = [np.mean([score(a[seed]) - score(b[seed]) for a, b in compared]) for seed in seeds]
     return Difference.of(list(map(float, gaps))) if gaps else None
 
 
-def spelt(settings: Mapping[str, Any]) -> list[str]:
-    return [f"{name}={value}" for name, value in settings.items()]
+def format_settings(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def _setting(line: Line, field: str) -> Any:

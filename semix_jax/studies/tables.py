@@ -1,4 +1,4 @@
-"""A study's scores, and its differences between variants."""
+"""The two tables of a study: each variant's scores, and its difference from its baseline."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,11 +7,17 @@ import numpy as np
 from semix_jax.results import scores
 from semix_jax.studies import published
 from semix_jax.studies.lines import Line
-from semix_jax.studies.study import Study, Variant, difference, sides, spelt
-from semix_jax.studies.typesetting import Table
+from semix_jax.studies.study import Study, Variant, comparisons, difference, format_settings
+from semix_jax.studies.typesetting import ReportTable
+
+SCORES_LEGEND = (
+    "A score is the mean accuracy ± its standard deviation over seeds, then (macro-F1) and "
+    "[the paper's accuracy], all in per cent."
+)
+DIFFERENCES_LEGEND = "A difference is in points of accuracy, paired by seed, with its 95% interval."
 
 
-def of_scores(study: Study) -> Table:
+def of_scores(study: Study) -> ReportTable:
     columns = _columns(study)
     rows = [
         [variant.title, *(_cell(variant, tasks) for tasks in columns.values())]
@@ -21,27 +27,22 @@ def of_scores(study: Study) -> Table:
     seeds = [len(runs) for variant in study.variants for runs in variant.runs.values()]
     fits = [100 * line["train_accuracy"] for line in study.lines]
     note = (
-        "Accuracy ± its deviation over seeds, (macro-F1) and [the paper's accuracy], in per cent. "
-        f"Seeds: {_span(seeds)}. Updates: {_span(line['updates'] for line in study.lines)}. "
-        f"Accuracy on the training rows: mean {np.mean(fits):.1f}, least {min(fits):.1f}. "
-        f"Evaluation rows: {_span(line['eval_rows'] for line in study.lines)}. "
-        f"Settings: {', '.join(spelt(study.common))}."
-    ) + "".join(f" For {t}: {', '.join(spelt(own))}." for t, own in study.by_task.items() if own)
-    return Table(["Method", *columns], rows, note)
+        f"Seeds: {_range(seeds)}. Updates: {_range(line['updates'] for line in study.lines)}. "
+        f"Accuracy on the training rows: mean {np.mean(fits):.1f}, lowest {min(fits):.1f}. "
+        f"Evaluation rows: {_range(line['eval_rows'] for line in study.lines)}. "
+        f"Settings: {format_settings(study.common)}."
+    ) + "".join(f" For {t}: {format_settings(own)}." for t, own in study.by_task.items() if own)
+    return ReportTable(["Method", *columns], rows, note, SCORES_LEGEND)
 
 
-def of_differences(study: Study) -> Table | None:
+def of_differences(study: Study) -> ReportTable | None:
     columns = _columns(study)
-    rows = [
-        [
-            f"{variant.title} against {base.title}",
-            *(str(difference(sides([(variant, base)], tasks)) or "") for tasks in columns.values()),
-        ]
-        for variant in study.variants
-        if (base := study.baseline(variant))
-    ]
-    note = "Differences in points of accuracy, paired by seed, with 95% intervals."
-    return Table(["Difference", *columns], rows, note) if rows else None
+    rows = []
+    for variant in study.variants:
+        if base := study.baseline(variant):
+            found = (difference(comparisons([(variant, base)], own)) for own in columns.values())
+            rows.append([f"{variant.title} against {base.title}", *(str(d or "") for d in found)])
+    return ReportTable(["Difference", *columns], rows, legend=DIFFERENCES_LEGEND) if rows else None
 
 
 def _columns(study: Study) -> dict[str, list[str]]:
@@ -50,7 +51,7 @@ def _columns(study: Study) -> dict[str, list[str]]:
 
 
 def _cell(variant: Variant, tasks: Sequence[str]) -> str:
-    """Averages the tasks within each seed that ran them all."""
+    """Formats the score, averaging over the tasks within each seed that ran them all."""
     by_task = [variant.runs.get(task, {}) for task in tasks]
     seeds = sorted(set(by_task[0]).intersection(*by_task))
     runs: list[Line] = [scores.mean([own[seed] for own in by_task]) for seed in seeds]
@@ -65,7 +66,7 @@ def _cell(variant: Variant, tasks: Sequence[str]) -> str:
 
 
 def _majority(study: Study, tasks: Sequence[str]) -> str:
-    """Has no one figure if a task was scored on several sets of rows."""
+    """Formats the majority class's score, or "varies" if a task had several evaluation sets."""
     found = {(line["task"], line["majority"], line["majority_macro_f1"]) for line in study.lines}
     shares = [each for task, *each in found if task in tasks]
     if len(shares) > len(tasks):
@@ -73,6 +74,6 @@ def _majority(study: Study, tasks: Sequence[str]) -> str:
     return "{:.1f} ({:.1f})".format(*100 * np.mean(shares, axis=0))
 
 
-def _span(counts: Iterable[int]) -> str:
+def _range(counts: Iterable[int]) -> str:
     low, *_, high = sorted([*counts] * 2)
     return f"{low:,}" if low == high else f"{low:,} to {high:,}"

@@ -1,11 +1,12 @@
 import itertools
+import re
 from pathlib import Path
 
 import pytest
 
 from semix_jax.cli import semix
 from semix_jax.runtime import atomic
-from semix_jax.studies import claims, lines, report
+from semix_jax.studies import claims, lines, report, tables
 from semix_jax.studies.study import Difference
 
 
@@ -105,15 +106,29 @@ def test_the_papers_figure_stays_when_its_field_is_fixed():
     ],
 )
 def test_verdicts(mean, half, claimed, expected):
-    assert claims.verdict(Difference(mean, half), claimed) == expected
+    assert claims.verdict(Difference(mean, mean - half, mean + half), claimed) == expected
 
 
-def test_the_page_of_results_holds_all_that_the_committed_lines_give():
+def test_the_page_states_each_legend_once_and_a_latex_table_has_its_own():
+    first = runs("sst2", "none", [50, 60]) + runs("sst2", "tmix", [51, 63])
+    files = report.files(first + [line | {"sweep": "other"} for line in first])
+    made = files[report.PAGE].decode()
+    assert made.count("| tmix against none |") == made.count("Seeds: 2.") == 2
+    assert made.count(tables.SCORES_LEGEND) == made.count(tables.DIFFERENCES_LEGEND) == 1
+    assert b"standard deviation" in files["other_scores.tex"]
+    assert b"Seeds: 2." in files["other_scores.tex"]
+    assert b"paired by seed" in files["other_differences.tex"]
+
+
+def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
+    """If this fails, run `semix report results --out results/report --overwrite`."""
     root = Path(__file__).parents[2]
-    files = report.files(lines.read(root / "results"))
-    shown = (root / "docs/results.md").read_text("utf-8").splitlines()
-    assert [line for line in files[report.PAGE].decode().splitlines() if line not in shown] == []
-    assert all((root / "docs" / name).exists() for name in files if name.endswith(".png"))
+    files, folder = report.files(lines.read(root / "results")), root / "results/report"
+    made = files[report.PAGE].decode()
+    assert (folder / report.PAGE).read_text("utf-8") == made
+    assert {path.name for path in folder.glob("*.png")} == {n for n in files if n.endswith(".png")}
+    verdicts = re.search(r"(\|.*\n)+", made)[0]
+    assert "| Verdict |" in verdicts and verdicts in (root / "docs/results.md").read_text("utf-8")
 
 
 def test_other_settings_get_their_own_rows_and_stay_text():
