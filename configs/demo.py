@@ -1,4 +1,4 @@
-"""Both stages of TMix + SE on a small encoder and packaged, model-labelled support messages.
+"""A quick demo: TMix + SE with a small encoder, on packaged, model-labelled support messages.
 
 python -m semix_jax.main --config=configs/demo.py
 """

@@ -18,7 +18,7 @@ def get_config() -> ConfigDict:
         dev=("validation",),
         evaluation=("test",),
     )
-    # Trained on phrases, which the Hub lacks, and tested on sentences.
+    # The training rows are phrases, which are not on the Hub: docs/data.md says how to make them.
     config.source.train.folder = "sst1_phrases"
     config.source.train.hub = ""
     return config

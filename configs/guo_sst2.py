@@ -19,7 +19,7 @@ def get_config() -> ConfigDict:
         dev=("validation",),
         evaluation=("test",),
     )
-    # GLUE withholds the test labels.
+    # GLUE withholds the test labels, so they come from another copy.
     config.source.eval.hub = "SetFit/sst2"
     config.source.eval.subset = ""
     return config

@@ -1,4 +1,7 @@
-"""Guo et al., Table 2: a CNN with random vectors, tuned. Its loss curves on MR are Figure 2."""
+"""Guo et al., Table 2: a CNN with trainable random word vectors.
+
+Its loss curves on MR are the paper's Figure 2.
+"""
 
 
 def get_sweep() -> list[dict]:

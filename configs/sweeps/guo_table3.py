@@ -1,4 +1,4 @@
-"""Guo et al., Table 3: an LSTM with random vectors, tuned."""
+"""Guo et al., Table 3: an LSTM with trainable random word vectors."""
 
 
 def get_sweep() -> list[dict]:

@@ -1,4 +1,4 @@
-"""Guo et al., Table 4: a CNN with random vectors, fixed."""
+"""Guo et al., Table 4: a CNN with frozen random word vectors."""
 
 
 def get_sweep() -> list[dict]:

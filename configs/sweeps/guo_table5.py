@@ -1,4 +1,4 @@
-"""Guo et al., Table 5: a CNN with GloVe from the current folder, tuned."""
+"""Guo et al., Table 5: a CNN with trainable GloVe vectors, read from the current folder."""
 
 
 def get_sweep() -> list[dict]:

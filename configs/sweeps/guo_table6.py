@@ -1,4 +1,4 @@
-"""Guo et al., Table 6: a CNN with GloVe from the current folder, fixed."""
+"""Guo et al., Table 6: a CNN with frozen GloVe vectors, read from the current folder."""
 
 
 def get_sweep() -> list[dict]:

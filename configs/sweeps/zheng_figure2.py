@@ -1,4 +1,4 @@
-"""Zheng et al., Figure 2: the smoother's weight. The values are our choice."""
+"""Zheng et al., Figure 2: the label smoothing weight, alpha. The values are our choice."""
 
 
 def get_sweep() -> list[dict]:

@@ -1,4 +1,4 @@
-"""Zheng et al., Figure 3: a fifth to all of the training set."""
+"""Zheng et al., Figure 3: training on 20% to 100% of the training set."""
 
 
 def get_sweep() -> list[dict]:

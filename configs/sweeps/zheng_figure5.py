@@ -1,4 +1,4 @@
-"""Zheng et al., Figure 5: loss surfaces. The grid is our choice."""
+"""Zheng et al., Figure 5: loss surfaces. The number of points is our choice."""
 
 
 def get_sweep() -> list[dict]:

@@ -1,4 +1,4 @@
-"""Zheng et al., Table 2: BERT-large."""
+"""Zheng et al., Table 2: fine-tuning, SSMix and SSMix + SE on BERT-large."""
 
 
 def get_sweep() -> list[dict]:

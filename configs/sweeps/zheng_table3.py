@@ -1,4 +1,4 @@
-"""Zheng et al., Table 3: the order of the examples, without smoothing."""
+"""Zheng et al., Table 3: the order of easy and hard examples, without label smoothing."""
 
 
 def get_sweep() -> list[dict]:

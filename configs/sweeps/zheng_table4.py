@@ -1,4 +1,4 @@
-"""Zheng et al., Table 4: smoothing, on top of SE's partners and order."""
+"""Zheng et al., Table 4: kinds of label smoothing, with SE's partners and order."""
 
 
 def get_sweep() -> list[dict]:

@@ -1,4 +1,7 @@
-"""Zheng et al., Table 6. Its λ is the parameter of the Beta distribution, as in their code."""
+"""Zheng et al., Table 6: the distribution of the mixing weight.
+
+What the table calls λ is the parameter of the Beta distribution, as in the authors' code.
+"""
 
 
 def get_sweep() -> list[dict]:

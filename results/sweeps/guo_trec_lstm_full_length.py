@@ -1,4 +1,4 @@
-"""One seed of wordMixup on the LSTM for all 20,000 updates, to see if a short run holds it back."""
+"""One seed of wordMixup on the LSTM for the paper's full 20,000 updates."""
 
 
 def get_sweep() -> list[dict]:

@@ -1,4 +1,4 @@
-"""Back-translation (Shleifer 2019): into a pivot language and back."""
+"""Back-translation (Shleifer 2019): paraphrasing by translating into a pivot language and back."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _PLAUSIBLE_LENGTHS = (0.5, 2.0)
 
 
 class BackTranslation(Augmenter):
-    """Makes one copy for each pivot."""
+    """Makes one copy of a text for each pivot language."""
 
     def __init__(self, translator: str, language: str, pivots: Sequence[str]):
         self._trips = [
@@ -39,6 +39,6 @@ class BackTranslation(Augmenter):
 
 
 def _if_plausible(result: str, original: str) -> str:
-    """Keeps the original where the translator stopped short or ran on."""
+    """Returns the original if the translation is implausibly short or long."""
     shortest, longest = _PLAUSIBLE_LENGTHS
     return result if shortest <= len(result) / len(original) <= longest else original

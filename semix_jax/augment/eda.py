@@ -10,7 +10,7 @@ from semix_jax.augment.wordnet import WordNet
 
 _RATE = 0.1
 _INSERTION_DRAWS = 10
-# WordNet reads many of these as abbreviations: "in" as inch, "us" as America.
+# These get no synonyms. WordNet reads many as abbreviations: "in" as inch, "us" as America.
 _STOP_WORDS = frozenset(
     """
     i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
@@ -59,7 +59,7 @@ class EDA(Augmenter):
         ]
 
     def insert(self, words: list[str], rng: np.random.Generator) -> list[str]:
-        """Puts synonyms of random words at random places."""
+        """Inserts synonyms of random words at random positions."""
         result = list(words)
         for _ in range(_changes(words) if words else 0):
             draws = (words[index] for index in rng.integers(len(words), size=_INSERTION_DRAWS))

@@ -7,7 +7,7 @@ from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
 _DEBIAN_FOLDER = "/usr/share/wordnet"
-# For each part of speech, the endings of inflected forms and what replaces them.
+# For each part of speech, rules `ending:replacement` that turn an inflected form into its base.
 _ENDINGS = {
     "noun": "s: ses:s xes:x zes:z ches:ch shes:sh men:man ies:y",
     "verb": "s: ies:y es:e es: ed:e ed: ing:e ing:",
@@ -52,7 +52,7 @@ class WordNet:
         entry = self._index[part][base].split()
         lemmas = []
         with (self.folder / f"data.{part}").open("rb") as file:
-            # An index entry counts its synsets second and ends with their byte offsets.
+            # An entry's second field counts its synsets, and its last are their byte offsets.
             for offset in entry[-int(entry[1]) :]:
                 file.seek(int(offset))
                 fields = file.readline().decode().split()
@@ -69,5 +69,5 @@ class WordNet:
 
     def _by_first_word(self, name: str) -> dict[str, str]:
         lines = (self.folder / name).read_text("utf-8").splitlines()
-        # The licence at the top of a file is indented.
+        # Skips the licence at the top of a file, whose lines are indented.
         return dict(line.split(" ", 1) for line in lines if line and not line.startswith(" "))

@@ -1,4 +1,4 @@
-"""Packing tokenised texts on the host."""
+"""Packs tokenised texts on the host. `packing.py` defines shards, slots, lanes and cells."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,11 +12,11 @@ MIN_LENGTH = 16  # Shorter lanes would save less time than it takes to compile t
 
 
 class Capacity(NamedTuple):
-    """The room in one shard. Every distinct capacity costs a compilation."""
+    """The array sizes of one shard. Each distinct capacity needs its own compilation."""
 
     tokens: int
     texts: int
-    length: int  # Of a lane, and so of the longest text.
+    length: int  # Of a lane. No text may be longer.
     lanes: int
 
     def times(self, factor: int) -> "Capacity":
@@ -24,7 +24,7 @@ class Capacity(NamedTuple):
 
 
 def bucket(size: int) -> int:
-    """Rounds up to one of four sizes an octave, which wastes a tenth on average."""
+    """Rounds up to one of four sizes per doubling, which adds a tenth of padding on average."""
     step = 1 << max((size - 1).bit_length() - 3, 0)
     return max(-(-size // step) * step, 1)
 
@@ -34,7 +34,7 @@ def power_of_two(size: int) -> int:
 
 
 class Layout:
-    """Deals tokenised texts to shards, longest first, each to the lightest shard."""
+    """Assigns texts to shards, longest first, each to the shard with the fewest tokens so far."""
 
     def __init__(self, tokens: Sequence[np.ndarray], shards: int):
         self._tokens, self._lengths = tokens, [len(text) for text in tokens]
@@ -47,21 +47,21 @@ class Layout:
             loads[shard] += self._lengths[rank]
             if len(self._shards[shard]) == most_texts:
                 has_room.remove(shard)
-        self.load = max(loads)  # The tokens in the heaviest shard.
+        self.load = max(loads)  # The most tokens in any shard.
         self.texts = max(map(len, self._shards))
         self.longest = max(self._lengths, default=0)
 
     def lanes(self, length: int) -> int:
-        """Counts the lanes of that length that the fullest shard takes."""
+        """Returns the most lanes of that length that any shard needs."""
         cells = (cell for members in self._shards for cell in self._first_cells(members, length))
         return max(cells, default=0) // length + 1
 
     def fits(self, capacity: Capacity) -> bool:
-        """Takes it that there are slots enough, and that no text is longer than a lane."""
+        """Checks the tokens and lanes. Assumes enough slots, and no text longer than a lane."""
         return self.load <= capacity.tokens and self.lanes(capacity.length) <= capacity.lanes
 
     def tight(self) -> Capacity:
-        """Returns powers of two that hold the texts."""
+        """Returns a small capacity that holds the texts, with sizes that are powers of two."""
         tokens, length = (power_of_two(max(n, MIN_LENGTH)) for n in (self.load, self.longest))
         texts = power_of_two(self.texts)
         return Capacity(tokens, texts, length, min(texts, 2 * tokens // length))
@@ -109,7 +109,7 @@ class Layout:
         return Texts(ids, segments, sentences, packing), slots
 
     def _first_cells(self, members: Sequence[int], length: int) -> list[int]:
-        """Puts each text in the first lane with room, which leaves at most one half empty."""
+        """Puts each text in the first lane with room, so at most one lane is half empty."""
         used: list[int] = []
         cells = []
         for size in (self._lengths[rank] for rank in members):

@@ -1,4 +1,4 @@
-"""How long a task's texts are, from a sample that is the same for every seed."""
+"""Estimates the token counts of a task's texts, from a sample that is the same for every seed."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -14,12 +14,10 @@ _SAMPLE = 256
 
 
 class Lengths(NamedTuple):
-    """In tokens."""
-
     mean: float
     deviation: float
-    lane: int  # Holds the longest text, unless the sample missed it.
-    slack: float  # The cells that lanes take for each token.
+    lane: int  # A lane length that fits the longest text, unless the sample missed it.
+    slack: float  # Lane cells per token; above 1 where lanes are not full.
 
     @classmethod
     def of(cls, texts: Sequence[Text], tokenizer: tokenizers.Tokenizer) -> Self:
@@ -32,6 +30,6 @@ class Lengths(NamedTuple):
         return cls(sizes.mean(), sizes.std(), lane, max(cells / max(sizes.sum(), 1), 1.0))
 
     def total(self, count: int, deviations: float, among: float = np.inf) -> float:
-        """Gives a quantile of the tokens in `count` texts, drawn from `among` without repeats."""
+        """Estimates a quantile of the total tokens in `count` distinct texts out of `among`."""
         spread = self.deviation * np.sqrt(count * max(1 - count / among, 0))
         return count * self.mean + deviations * spread

@@ -1,7 +1,8 @@
-"""Texts laid end to end in one flat array, so that no work is spent on padding.
+"""Sequence packing: a batch's texts are concatenated, so that each need not be padded.
 
-Arrays have a leading axis of tokens, text slots or lanes. Each is cut into equal
-shards, one a device, and a text never crosses a shard, so attention needs no traffic.
+An array's leading axis counts tokens, *slots* (one for each text, and some spare) or *lanes* (rows
+of *cells* that each hold several whole texts, for attention). It is split into equal shards, one
+for each device. No text crosses a shard, so attention needs no communication between devices.
 """
 
 from typing import Any
@@ -11,23 +12,20 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
-Array = Any
-"""A field of a batch: NumPy's array while the host fills it, and JAX's once it is sent."""
-
-
-NO_TEXT = -1  # The rank of filler.
+Array = Any  # A NumPy array while the host fills a batch, and a JAX array on the device.
+NO_TEXT = -1  # A text's rank is its index in the batch before packing. This is padding's.
 
 
 class Lanes(struct.PyTreeNode):
-    """The tokens again, in rows that each hold several whole texts. Attention works on these.
+    """Maps tokens to and from the rows that attention works on, which each hold several texts.
 
-    Indices count within their shard. Filler points at the first, and is never read.
+    Indices are relative to their shard. Padding has index 0, and what it gathers is never used.
     """
 
-    tokens: Array  # [lanes, length] the token in each cell.
-    ranks: Array  # [lanes, length] its text's place in the batch, or `NO_TEXT`.
-    positions: Array  # [lanes, length] its place in that text.
-    cells: Array  # [tokens] the cell of each token.
+    tokens: Array  # [lanes, length] index of the token in each cell.
+    ranks: Array  # [lanes, length] rank of that token's text, or `NO_TEXT`.
+    positions: Array  # [lanes, length] position of that token in its text.
+    cells: Array  # [tokens] index of each token's cell.
 
 
 class Packing(struct.PyTreeNode):
@@ -35,9 +33,9 @@ class Packing(struct.PyTreeNode):
 
     starts: Array  # [texts] index of the first token.
     lengths: Array  # [texts] 0 for an empty slot.
-    ranks: Array  # [texts] the text's place in its batch, whatever its slot.
-    slots: Array  # [tokens] the text that each token belongs to.
-    positions: Array  # [tokens] place within the text; `length` for filler.
+    ranks: Array  # [texts] the text's index in the batch before packing.
+    slots: Array  # [tokens] slot of the token's text.
+    positions: Array  # [tokens] position within the text; `length` for padding.
     lanes: Lanes
     length: int = struct.field(pytree_node=False)
     shards: int = struct.field(pytree_node=False)
@@ -55,12 +53,12 @@ class Packing(struct.PyTreeNode):
         )
 
     def ahead(self, values: jax.Array, steps: int) -> jax.Array:
-        """Gives each token the value so many further on, or zeros past its text's end."""
+        """Gives each token the value `steps` positions later, or zeros past its text's end."""
         is_inside = self.positions + steps < self.lengths[self.slots]
         return self._take(values, jnp.arange(len(values)) + steps, is_inside)
 
     def to_tokens(self, values: jax.Array) -> jax.Array:
-        """[texts, n, ...] to [tokens, ...], with zeros for filler and from position n on."""
+        """[texts, n, ...] to [tokens, ...], with zeros for padding and from position n on."""
         width = values.shape[1]
         flat = values.reshape(-1, *values.shape[2:])
         return self._take(flat, self.slots * width + self.positions, self.positions < width)
@@ -90,13 +88,13 @@ class Packing(struct.PyTreeNode):
         )
 
     def lead_with(self, values: jax.Array, chosen: jax.Array) -> jax.Array:
-        """Swaps each text's first token with the first of its `chosen` ones."""
+        """Swaps each text's first token with its first token at which `chosen` is true."""
         leader, positions = jnp.argmax(self.to_texts(chosen), axis=1)[self.slots], self.positions
         sources = jnp.select([positions == 0, positions == leader], [leader, 0], positions)
         return self._take(values, self.starts[self.slots] + sources, positions < self.length)
 
     def tokens_at(self, values: jax.Array, slots: jax.Array, positions: jax.Array) -> jax.Array:
-        """Picks tokens from any shard by text and position, with zeros past a text's end."""
+        """Gathers tokens from any shard by slot and position, with zeros past a text's end."""
         index = jnp.where(
             positions < self.lengths[slots], self.starts[slots] + positions, len(values)
         )
@@ -107,7 +105,7 @@ class Packing(struct.PyTreeNode):
         return self._gather(values, jnp.where(valid, jax.lax.rem(index, size), size), "fill")
 
     def _gather(self, values: jax.Array, local: jax.Array, mode: str) -> jax.Array:
-        """Gathers shard by shard, which shows the compiler that nothing need move."""
+        """Gathers within each shard, so the compiler adds no communication between devices."""
         taken = jax.vmap(lambda rows, at: jnp.take(rows, at, axis=0, mode=mode, fill_value=0))(
             self.by_shard(values), local.reshape(self.shards, -1)
         )
@@ -115,7 +113,7 @@ class Packing(struct.PyTreeNode):
 
 
 class Texts(struct.PyTreeNode):
-    """Packed tokens. See `tokens.TOKEN` for the fields."""
+    """A packed batch of tokenised texts. `tokens.TOKEN` describes the per-token fields."""
 
     ids: Array
     segments: Array
@@ -123,7 +121,7 @@ class Texts(struct.PyTreeNode):
     packing: Packing
 
     def in_slots(self, values: np.ndarray, slots: np.ndarray) -> Array:
-        """Lines up one value a text with these texts' slots, and zeros with the empty ones."""
+        """Puts each text's value in its slot, and zeros in the empty slots."""
         dtype = jax.dtypes.canonicalize_dtype(values.dtype)
         placed = np.zeros(len(self.packing.lengths), dtype)
         placed[slots] = values

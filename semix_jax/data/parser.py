@@ -1,4 +1,4 @@
-"""Parsing raw sentences with spaCy."""
+"""Finds the subtrees of sentences for TreeMix, with spaCy's dependency parser."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from semix_jax.data.trees import Parse, Subtree
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import progress
 
-MAX_CHARACTERS = 10_000  # Far past what an encoder reads; the rest is left unparsed.
+MAX_CHARACTERS = 10_000  # Far more than an encoder reads. The rest of a text is not parsed.
 
 
 def parse(pipeline: str, sentences: Sequence[str]) -> dict[str, Parse]:
@@ -29,7 +29,7 @@ def parse(pipeline: str, sentences: Sequence[str]) -> dict[str, Parse]:
 
 
 def _subtrees(document: Any) -> Parse:
-    """Takes each word with all its dependents, where they form an unbroken span."""
+    """Makes a subtree of each word and all its dependents, if they form an unbroken span."""
     words = [token for token in document if not token.is_space]
     subtrees = []
     for head in words:

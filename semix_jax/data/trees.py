@@ -1,4 +1,4 @@
-"""Parses of sentences, and the user's bracketed trees as a source of them."""
+"""Sentence parses for TreeMix, and a reader for files of Penn Treebank brackets."""
 
 import itertools
 import re
@@ -23,13 +23,13 @@ _MARK = re.compile(rf"\s*(``|''|[{re.escape(_IGNORED)}])")
 
 
 class Subtree(NamedTuple):
-    start: int  # In characters of the sentence.
+    start: int  # A character offset in the sentence, as is `stop`.
     stop: int
     words: int
 
 
 class Parse(NamedTuple):
-    word_stops: tuple[int, ...]
+    word_stops: tuple[int, ...]  # The character offset at which each word ends.
     subtrees: tuple[Subtree, ...]
 
     @property
@@ -44,7 +44,7 @@ class Parse(NamedTuple):
 
 class _Tree(NamedTuple):
     words: list[str]
-    spans: list[tuple[int, int]]  # In words.
+    spans: list[tuple[int, int]]  # The start and stop of each subtree, in words.
 
 
 def read_trees(path: Path, sentences: Iterable[str]) -> dict[str, Parse]:
@@ -101,7 +101,7 @@ def _trees(path: Path) -> Iterator[_Tree]:
 
 
 def _letters(text: str) -> Iterator[tuple[str, int, int]]:
-    """Yields the characters by which texts are matched, each with its place in `text`."""
+    """Yields the characters that are compared in a lookup, each with its span in `text`."""
     for match in re.finditer(rf"{_ESCAPE.pattern}|\S", text, re.IGNORECASE):
         if match[0] not in _IGNORED:
             for letter in _ESCAPES.get(match[0].upper(), match[0]).casefold():
@@ -119,7 +119,7 @@ def _align(sentence: str, words: list[str], spans: list[tuple[int, int]]) -> Par
         cursor = places[-1][1] if places else 0
         if own := list(itertools.islice(letters, len(_key(word)))):
             start, stop = own[0][1], own[-1][2]
-            # Marks that the matching ignores still belong to the word, as in "'s".
+            # Quotation marks are ignored in a lookup but are part of the word, as in "'s".
             start -= word[0] in _IGNORED and start > cursor and sentence[start - 1] in _IGNORED
         else:
             marks = _MARK.match(sentence, cursor)

@@ -1,4 +1,4 @@
-"""Mixers own the forward pass: they return logits for a batch and for its mixtures."""
+"""Mixup methods. Each runs the forward pass, and returns logits for a batch and its mixtures."""
 
 import importlib
 from collections.abc import Callable

@@ -10,7 +10,7 @@ from semix_jax.pairing.base import Pairs
 
 
 class EmbedMix(Mixer):
-    """Goes on with the union of both masks."""
+    """A mixture is as long as the longer text: its attention mask is the union of theirs."""
 
     growth = UNION_GROWTH
 

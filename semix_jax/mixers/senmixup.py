@@ -1,4 +1,4 @@
-"""senMixup (Guo et al. 2019): mixing sentence vectors just before the classifier."""
+"""senMixup (Guo et al. 2019): mixing sentence vectors just before the classification head."""
 
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.dropout import DropoutKey

@@ -17,11 +17,11 @@ from semix_jax.pairing.base import Pairs
 
 @dataclasses.dataclass(frozen=True)
 class TMix(Mixer):
-    """Mixes after a layer drawn for each batch, and goes on with the anchor's mask.
+    """Mixes after a layer that is drawn for each batch. A mixture has the anchor's length.
 
-    A mixture starts from states that the originals' pass has already computed. The layer
-    is a traced value, so one executable serves them all and skips the layers below it.
-    Seeds that share a step draw different layers, so there only those below the lowest are skipped.
+    Mixtures reuse the unmixed texts' hidden states, and so skip the layers below the drawn one.
+    That layer is traced, so one compiled step serves every choice. In a vmapped group of seeds,
+    each draws its own layer, so only the layers below the lowest of `layers` are skipped.
     """
 
     needs_words = False
@@ -52,7 +52,7 @@ class TMix(Mixer):
 
 
 def scale_layer(layer: int, depth: int) -> int:
-    """Moves a layer of twelve to the same height in a stack of `depth`."""
+    """Maps a layer of a 12-layer encoder to the same relative depth in one of `depth` layers."""
     return max((2 * layer * depth + 12) // 24, min(layer, 1))
 
 

@@ -17,7 +17,7 @@ from semix_jax.pairing.base import Pairs
 
 @dataclasses.dataclass(frozen=True)
 class TreeMix(Mixer):
-    """Grafts on the host, in words, so the step sees a mixture as one more text."""
+    """Swaps the subtrees on the host, so the training step reads a mixture as an ordinary text."""
 
     shares = None
     growth = 1.1
@@ -54,7 +54,7 @@ class TreeMix(Mixer):
         return tuple(sentences), kept / (kept + added) if added else 1.0
 
     def _as_read(self, text: Text) -> list[Parse]:
-        """Leaves out the words that truncation hides, which must not count in the label."""
+        """Returns the parses without the truncated words, which must not count in the label."""
         (encoding,), stops = encode(self.tokenizer, [text]), [0] * len(text)
         for sentence, (_, stop) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
             if sentence is not None:

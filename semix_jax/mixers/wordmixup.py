@@ -10,7 +10,7 @@ from semix_jax.pairing.base import Beta, Pairs
 
 
 class WordMixup(Mixer):
-    """A transformer adds positions and segments to the mixture, and normalises it."""
+    """Mixes before a transformer adds position and segment embeddings, unlike EmbedMix."""
 
     shares = Beta(1.0, folded=False)
     growth = UNION_GROWTH

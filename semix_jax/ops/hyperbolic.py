@@ -25,7 +25,7 @@ def distances(point: jax.Array, points: jax.Array) -> jax.Array:
     """Returns arcosh(1 + 2 |u - v|^2 / ((1 - |u|^2)(1 - |v|^2))) from one u to [n] points v."""
     chex.assert_rank([point, points], [1, 2])
     own, others = jnp.sum(point**2), jnp.sum(points**2, axis=-1)
-    # Measured from the centroid, close points lose fewer digits to the subtraction.
+    # Centring the points first limits cancellation error in the distances of close points.
     centroid = jnp.mean(points, axis=0)
     u, v = point - centroid, points - centroid
     gaps = jnp.sum(u**2) + jnp.sum(v**2, axis=-1) - 2 * jnp.dot(v, u, precision="highest")
@@ -36,17 +36,17 @@ def distances(point: jax.Array, points: jax.Array) -> jax.Array:
 def draw_far_partners(
     points: jax.Array, key: jax.Array, threshold: float = 0.7, block: int = 128
 ) -> tuple[jax.Array, jax.Array]:
-    """Draws each point's partner uniformly from those beyond `threshold` of its farthest.
+    """Draws a partner for each point, uniformly from the points that are far from it.
 
     Args:
         points: [n, width] points of the ball.
         key: the random key.
-        threshold: a fraction of the point's own greatest distance.
-        block: at most block x n distances exist at a time.
+        threshold: a partner is farther than this fraction of the distance to the farthest point.
+        block: at most block x n distances are held in memory at a time.
 
     Returns:
-        [n] partners, and their distances over the greatest of all pairs. A point that has
-        no far partner gets itself and 1.
+        [n] indices of the partners, and [n] distances to them, divided by the greatest distance
+        between any two points. A point that has no far partner gets its own index and 1.
     """
     chex.assert_rank(points, 2)
     indices = jnp.arange(len(points))

@@ -1,4 +1,4 @@
-"""Nearest neighbours by cosine, in memory that grows linearly with the rows."""
+"""Nearest neighbours by cosine similarity, in memory linear in the number of vectors."""
 
 import functools
 
@@ -24,24 +24,24 @@ def nearest_neighbours(
     key_sources: jax.Array,
     block: int = 1024,
 ) -> jax.Array:
-    """Finds, for each query, the key of highest cosine among those from another source.
+    """Finds each query's most similar key, skipping the keys that share its source example.
 
     Args:
         queries: [n, width] vectors.
         keys: [m, width] vectors, m > 0.
-        query_sources: [n] the example that each query is, or is a copy of.
+        query_sources: [n] the id of each query's example. Augmented copies share their source's.
         key_sources: [m] the same for the keys.
-        block: at most block x block cosines exist at a time.
+        block: at most block x block cosines are held in memory at a time.
 
     Returns:
-        [n] indices into the keys, the lowest of equals, or `NO_NEIGHBOUR`.
+        [n] indices into the keys, or `NO_NEIGHBOUR` if none is eligible. Ties go to the first.
     """
     chex.assert_rank([queries, keys], 2)
     chex.assert_equal_shape([queries, keys], dims=1)
     chex.assert_shape([query_sources, key_sources], [queries.shape[:1], keys.shape[:1]])
     size = min(block, len(keys))
     indices = jnp.arange(-(-len(keys) // size) * size).reshape(-1, size)
-    # The last block repeats the last key, which cannot beat its own first appearance.
+    # The last block is padded with the last key. Ties go to the first, so this is harmless.
     indices = jnp.minimum(indices, len(keys) - 1)
     blocks = (normalize(keys)[indices], key_sources[indices], indices)
 

@@ -25,8 +25,8 @@ def swap_salient_span(
     Args:
         ids: [2, length] token ids of the anchor, then of the partner.
         saliency: [2, length] how much each token matters.
-        allowed: [2, length] the one run of tokens in each text that may be swapped.
-        ratio: the window's share of the anchor.
+        allowed: [2, length] true on the contiguous tokens of each text that may be swapped.
+        ratio: the window's length, as a fraction of the anchor's allowed tokens.
 
     Returns:
         The anchor's new [length] ids, and m; or the old ids and 0 if a text is too short.
@@ -34,7 +34,7 @@ def swap_salient_span(
     chex.assert_shape([ids, saliency, allowed], (2, None))
     chex.assert_equal_shape([ids, saliency, allowed])
     counts = jnp.sum(allowed, axis=-1)
-    # The nudge keeps a product such as 0.7 * 10 from rounding down to 6.
+    # The 1e-4 keeps a product such as 0.7 * 10 from rounding down to 6.
     size = jnp.maximum(jnp.floor(ratio * counts[0] + 1e-4).astype(int), 1)
     size = jnp.where(jnp.min(counts) >= size, size, 0)
     target = _best_window(-saliency[0], allowed[0], size)

@@ -1,1 +1,1 @@
-"""Pairers choose each update's examples, their partners and their shares."""
+"""Pairers choose each batch's examples, the partners to mix them with, and the mixing weights."""

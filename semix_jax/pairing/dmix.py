@@ -1,4 +1,4 @@
-"""DMix (Sawhney et al. 2022): far partners, with shares set by hyperbolic distance."""
+"""DMix (Sawhney et al. 2022): distant partners, with mixing weights from hyperbolic distance."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,12 @@ from semix_jax.ops.hyperbolic import draw_far_partners, to_ball
 from semix_jax.pairing.base import Evidence, Pairs, shuffled_batches
 from semix_jax.runtime.seeding import draw_seed
 
-LAYERS = tuple(range(11))  # Of twelve; 0 is the embedding output.
+LAYERS = tuple(range(11))  # Of a 12-layer encoder; 0 is the embedding output.
 LOSS_WEIGHTS = (0.0, 1.0)
 
 
 def distance_pairs(evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
-    """Draws fresh partners every epoch. The step scales each share by a learnt factor."""
+    """Draws fresh partners every epoch. Training scales each mixing weight by a learnt factor."""
     return _updates(to_ball(evidence.outputs().vectors), size, rng)
 
 

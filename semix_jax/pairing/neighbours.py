@@ -1,4 +1,4 @@
-"""Partners by cosine, between two sets of examples."""
+"""Chooses partners from a set of candidates, by cosine similarity."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def nearest_among(
 ) -> np.ndarray:
     """Returns each anchor's most similar candidate, or its least similar if `sign` is -1.
 
-    An anchor's copies are not eligible. One with no eligible candidate gets itself.
+    An anchor's augmented copies are not eligible. With no eligible candidate, it gets itself.
     """
     if not len(anchors) or not len(candidates):
         return anchors
