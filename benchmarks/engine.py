@@ -27,17 +27,18 @@ from semix_jax.experiment.trial import Trial
 from semix_jax.mixers.tmix import TMix
 from semix_jax.results.workdir import Workdir
 from semix_jax.runtime.devices import data_mesh, memory_of
-from semix_jax.training import loop, stages
-from semix_jax.training.keeper import Keeper
+from semix_jax.training import loop
+from semix_jax.training.checkpoints import CheckpointTrigger
 
 
 class Watch:
-    """Stands in for the training loop, to note each update and time a matmul in each pause."""
+    """Stands in for the training loop, to note each update and time a matmul in each report."""
 
     def __init__(self, dtype: str, brief: bool):
-        self._pauses = 1 if brief else None  # One is enough to compile a stage.
+        self._train = loop.train
+        self._reports = 1 if brief else None  # One is enough to compile a stage.
         self.draws: list[list[tuple[float, int]]] = []  # Each seed's shares and layers.
-        self.team = self.draws  # Those of the seeds now in training.
+        self.group = self.draws  # Those of the seeds now in training.
         self.matmul, self.matmul_seconds = operations.Matmul(dtype), 0.0
         self.step_seconds = self.operations = 0.0
         self._spans: list[tuple[float, float]] = []
@@ -48,17 +49,17 @@ class Watch:
         mixes = isinstance(step.loss.mixer, TMix)
 
         def noted(inputs: Any) -> Any:
-            for draws, own in zip(self.team, step.team.split(inputs), strict=False):
+            for draws, own in zip(self.group, step.group.split(inputs), strict=False):
                 self.operations += operations.useful(spec, own, mixes) if spec else 0
                 mixtures = own.batch.mixtures
                 draws += [(float(mixtures.shares[0]), int(mixtures.layer))] * mixes
             return inputs
 
-        pauses = loop.train(state, step, map(noted, batches), *args, **options)
-        for pause in itertools.islice(pauses, self._pauses):
-            self.step_seconds += pause.seconds - self.compile_seconds(time.time() - pause.seconds)
+        reports = self._train(state, step, map(noted, batches), *args, **options)
+        for report in itertools.islice(reports, self._reports):
+            self.step_seconds += report.seconds - self.compile_seconds(time.time() - report.seconds)
             self.matmul_seconds += self.matmul.sample() if spec else 0
-            yield pause
+            yield report
 
     def compile_seconds(self, since: float = 0.0) -> float:
         """The time in which anything was traced, lowered, compiled or read from the cache."""
@@ -79,17 +80,19 @@ def main(out: str, name: str, seeds: str, fields: str, brief: str = "") -> None:
     mesh, task = data_mesh(), tasks.load(config)
     setup = Setup.of(config, task, mesh)
     started = time.perf_counter()
-    team = setup.choose_team(memory_of(mesh))
+    group = setup.choose_group(memory_of(mesh))
     sizing_seconds, chosen = time.perf_counter() - started, ast.literal_eval(seeds)
 
     watch = Watch("float32" if jax.default_backend() == "cpu" else "bfloat16", bool(brief))
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(stages, "train", watch.train):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(loop, "train", watch.train):
         workdir = Workdir(folder, config, task.fingerprint())
         with workdir.claim():
-            for first in range(0, len(chosen), team.size):
-                watch.draws += [[] for _ in chosen[first : first + team.size]]
-                watch.team = watch.draws[first:]
-                Trial(setup, chosen[first:][: team.size], team, workdir, Keeper(np.inf)).run()
+            for first in range(0, len(chosen), group.size):
+                watch.draws += [[] for _ in chosen[first : first + group.size]]
+                watch.group = watch.draws[first:]
+                Trial(
+                    setup, chosen[first:][: group.size], group, workdir, CheckpointTrigger(np.inf)
+                ).run()
     runs = workdir.finished.values()
 
     training = sum(run["train_seconds"] for run in runs) + sizing_seconds
@@ -111,9 +114,9 @@ def main(out: str, name: str, seeds: str, fields: str, brief: str = "") -> None:
 def _job(setup: Setup, seeds: list[int], watch: Watch) -> dict[str, Any]:
     def rows(corpus: Corpus) -> dict[str, list]:
         columns = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}
-        return columns | {"labels": corpus.labels.tolist()}
+        return columns | {"labels": corpus.strata.tolist()}
 
-    samples = [setup.corpus(setup.folds[seed][0].train) for seed in seeds]
+    samples = [setup.corpus(setup.samples[seed][0].train) for seed in seeds]
     schedules = [stage.schedule_for(samples[0]) for stage in setup.recipe.stages]
     return {
         "encoder": setup.config.encoder,

@@ -17,21 +17,20 @@ import jax
 import numpy as np
 
 from benchmarks import trust
-from semix_jax.classifier import fitting
-from semix_jax.classifier.ensemble import Ensemble, Reading, Settings
-from semix_jax.classifier.presets import PRESETS, Preset, View
+from semix_jax.classifier import fit
+from semix_jax.classifier.model import Ensemble
+from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
 from semix_jax.cli import process
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
 from semix_jax.data.tokens import tokenize
-from semix_jax.encoders.base import Model
-from semix_jax.encoders.upper import UpperLayers
+from semix_jax.encoders.upper import CachedLayers, UpperLayers
+from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation
 from semix_jax.runtime import atomic
 from semix_jax.runtime.devices import data_mesh
-from semix_jax.training.frozen import keep_states
-from semix_jax.training.inference import infer
+from semix_jax.targets import Prediction
 
 SINGLES = "sst2 rotten_tomatoes subj amazon_counterfactual trec ag_news sst1 banking77".split()  # noqa: SIM905
 PAIRS = ["rte", "mrpc", "cb"]
@@ -53,19 +52,18 @@ class Scorer:
         self._texts = texts
         self._kept: dict[Any, Any] = {}
 
-    def __call__(self, ensemble: Ensemble) -> Reading:
-        preset, mesh, outputs = PRESETS[ensemble.settings.preset], data_mesh(), []
+    def __call__(self, ensemble: Ensemble) -> tuple[Prediction, list[np.ndarray]]:
+        preset, mesh, vectors = PRESETS[ensemble.settings.preset], data_mesh(), []
         views = preset.pairs if ensemble.reads_pairs else preset.singles
-        for view, (_, origin, model) in zip(views, ensemble.members, strict=True):
-            start = max(model.encoder.depth - view.layers, 0)
+        for view, (_, origin, encoder, _) in zip(views, ensemble.members, strict=True):
+            start = max(encoder.depth - view.layers, 0)
             if (key := (view.model, view.at_mask, start)) not in self._kept:
                 tokens = tokenize(origin.tokenizer, self._texts)
-                self._kept[key] = keep_states(model.encoder, tokens, start, mesh, None)
+                self._kept[key] = cache_lower_layers(encoder, tokens, start, mesh, None)
             states, tokens = self._kept[key]
-            top = UpperLayers(model.encoder, start, states)
-            head = model.head.kernel[...], model.head.bias[...]
-            outputs.append(infer(Model.with_head(top, *head), tokens, mesh))
-        return Reading.of(outputs)
+            top = UpperLayers(encoder, start, CachedLayers(states))
+            vectors.append(Embedder(top, mesh)(tokens))
+        return ensemble.predict(vectors), vectors
 
 
 def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], path: Path) -> None:
@@ -74,12 +72,14 @@ def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], pat
     for variant, split in wanted:
         training = tables.read(folder / f"train_{split}.jsonl", tables.Hints()).rows
         started = time.perf_counter()
-        ensemble = fitting.fit(training, VARIANTS[variant][0])
+        ensemble = fit.fit(training, VARIANTS[variant][0])
         seconds = round(time.perf_counter() - started, 1)
-        truth = Examples.of(rows, ensemble.classes, str(folder)).labels
-        reading = scorer(ensemble)
-        report = evaluation.report(truth, reading.probabilities, ensemble.classes)
-        scores = {name: report[name] for name in SCORES} | trust.figures(ensemble, reading, truth)
+        truth = Examples.of(rows, ensemble.target, str(folder)).targets
+        prediction, vectors = scorer(ensemble)
+        report = evaluation.report(ensemble.target, truth, prediction)
+        scores = {name: report[name] for name in SCORES} | trust.figures(
+            ensemble, prediction, vectors, truth
+        )
         line = {"variant": variant, "task": folder.name, "split": split, "fit_seconds": seconds}
         lines.append(line | {name: round(score, 4) for name, score in scores.items()})
         atomic.write_text(path, atomic.json_lines(lines))
@@ -111,7 +111,7 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=5, help="use at most so many")
     arguments = parser.parse_args()
     process.prepare()
-    PRESETS["frozen"] = Preset((View(PRESETS["fast"].singles[0].model),))
+    PRESETS["frozen"] = Preset((View(PRESETS["fast"].singles[0].model),), ())
 
     path = arguments.lines
     lines = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []

@@ -3,8 +3,9 @@
 import numpy as np
 from sklearn.metrics import recall_score
 
-from semix_jax.classifier.ensemble import Ensemble, Reading
+from semix_jax.classifier.model import Ensemble
 from semix_jax.classifier.presets import ABSTAIN_RATE
+from semix_jax.targets import Prediction
 
 # One class holds over two thirds of their evaluation rows, and a balanced sample cannot know it.
 DOMINATED = ("amazon_counterfactual", "mrpc")
@@ -19,11 +20,12 @@ _COLUMNS = {
 }
 
 
-def figures(ensemble: Ensemble, reading: Reading, truth: np.ndarray) -> dict[str, float]:
-    memory, estimate = ensemble.recall(), ensemble.estimate()
-    predicted, confidence = reading.probabilities.argmax(1), reading.probabilities.max(1)
-    novelty = memory.space.nearest(reading.vectors).distances[:, 0]
-    abstains = memory.held_out.limits(ABSTAIN_RATE).exclude(novelty, confidence)
+def figures(
+    ensemble: Ensemble, prediction: Prediction, vectors: list[np.ndarray], truth: np.ndarray
+) -> dict[str, float]:
+    estimate, limits = ensemble.estimate(), ensemble.held_out.limits(ABSTAIN_RATE)
+    truth, predicted = truth.argmax(1), prediction.chosen.argmax(1)
+    abstains = limits.exclude(ensemble.index.novelty(vectors), prediction.confidence)
     return {
         "balanced": recall_score(truth, predicted, labels=np.unique(truth), average="macro"),
         "estimate": estimate["balanced_accuracy"],

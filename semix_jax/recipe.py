@@ -18,8 +18,7 @@ from semix_jax.augment.wordnet import WordNet
 from semix_jax.config.validation import OF_THE_METHOD, flatten
 from semix_jax.data import parser, trees
 from semix_jax.data.examples import Examples, distinct_sentences
-from semix_jax.data.tasks import Task
-from semix_jax.encoders import backbones, masked_lm, pretrained
+from semix_jax.encoders import masked_lm, pretrained
 from semix_jax.encoders.backbones import WORD_ENCODERS, matmul_dtype
 from semix_jax.encoders.base import Backbone, Model
 from semix_jax.errors import UsageError, suggest
@@ -32,9 +31,8 @@ from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.runtime.devices import local_part
 from semix_jax.runtime.paths import user_path
 from semix_jax.training.loop import Schedule
-from semix_jax.training.objective import FixedShares, LearntShares, Objective
-from semix_jax.training.smoothers import SMOOTHERS
-from semix_jax.training.stages import Stage
+from semix_jax.training.objective import SMOOTHERS, FixedShares, LearntShares, Objective
+from semix_jax.training.stage import Method, Stage
 
 _log = logging.getLogger(__name__)
 _UNUSED_SHARES = Beta(1.0, folded=False)  # For a pairer whose mixer takes no share from it.
@@ -114,58 +112,51 @@ def first_stage_fields(config: ConfigDict) -> dict[str, Any]:
     }
 
 
-def build(config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh) -> Recipe:
-    """Builds every component, so that whatever is missing is reported before training."""
-    built = around(backbones.build(config, task, mesh), config, task, trained_on, mesh)
-    _warn_of_idle_fields(config, built, len(task.train))
-    return built
-
-
-def around(
-    backbone: Backbone, config: ConfigDict, task: Task, trained_on: Sequence[Examples], mesh: Mesh
+def build(
+    config: ConfigDict, backbone: Backbone, trained_on: Sequence[Examples], mesh: Mesh
 ) -> Recipe:
-    """Builds the other components for a given backbone."""
+    """Builds every component, so that whatever is missing is reported before training."""
+    # Guo et al. regularise their baselines, and leave that job to mixup where there is mixup.
+    dropout, l2 = backbone.dropout, 0.0
+    if config.encoder in WORD_ENCODERS:
+        dropout, l2 = (0.0, 0.0) if split_method(config.method)[0] in MIXERS else (dropout, 0.2)
+    dropout = dropout if config.head.dropout is None else config.head.dropout
+    l2 = l2 if config.head.l2 is None else config.head.l2
+
+    def stage(number: int, method: Method) -> Stage:
+        schedule = functools.partial(_schedule, config, config[f"stage{number}"], sets=number)
+        return Stage(f"stage {number}", method, schedule, config.batch_size, l2)
+
+    plain = Method(Shuffled(_UNUSED_SHARES), Objective(NoMixing(), SMOOTHERS["none"]))
+    stages = stage(1, plain), stage(2, method(config, backbone, trained_on))
+    _warn_of_idle_fields(config, *stages, len(trained_on[0]))
+    classes = len(trained_on[0].target.classes)
+    return Recipe(backbone, classes, dropout, augmenter(config, mesh), stages)
+
+
+def augmenter(config: ConfigDict, mesh: Mesh) -> Augmenter:
+    base, _ = split_method(config.method)
+    return AUGMENTERS["none" if base in MIXERS else base](config, mesh)
+
+
+def method(config: ConfigDict, backbone: Backbone, trained_on: Sequence[Examples]) -> Method:
+    """Builds the pairer, mixer and smoother."""
     base, suffix = split_method(config.method)
     pairing = PAIRINGS[suffix]
-    augmenter = AUGMENTERS["none" if base in MIXERS else base](config, mesh)
     setting = Setting(
         depth=backbone.depth,
         layers=config.mix.layers or pairing.layers,
         tokenizer=backbone.tokenizer,
-        has_pairs=task.has_pairs,
+        has_pairs=trained_on[0].has_pairs,
         parses=functools.partial(_parses, config.treemix, trained_on),
     )
     mixer = _mixer(base, suffix, setting)
     shares = pairing.shares or mixer.shares or _UNUSED_SHARES
     if config.mix.concentration is not None:
         shares = dataclasses.replace(shares, concentration=config.mix.concentration)
-
-    # Guo et al. regularise their baselines, and leave that job to mixup where there is mixup.
-    dropout, l2 = backbone.dropout, 0.0
-    if config.encoder in WORD_ENCODERS:
-        dropout, l2 = (0.0, 0.0) if base in MIXERS else (dropout, 0.2)
-    dropout = dropout if config.head.dropout is None else config.head.dropout
-    l2 = l2 if config.head.l2 is None else config.head.l2
-
-    first = Stage(
-        name="stage 1",
-        pairer=Shuffled(_UNUSED_SHARES),
-        objective=Objective(NoMixing(), SMOOTHERS["none"]),
-        schedule=functools.partial(_schedule, config, config.stage1, sets=1),
-        batch_size=config.batch_size,
-        head_l2=l2,
-    )
-    smoother = pairing.smoother if config.smoother == "auto" else config.smoother
-    second = dataclasses.replace(
-        first,
-        name="stage 2",
-        pairer=pairing.build(shares, config),
-        objective=Objective(mixer, SMOOTHERS[smoother]),
-        schedule=functools.partial(_schedule, config, config.stage2, sets=2),
-        alpha=config.alpha,
-        shares=pairing.share_scales,
-    )
-    return Recipe(backbone, len(task.classes), dropout, augmenter, (first, second))
+    smoother = SMOOTHERS[pairing.smoother if config.smoother == "auto" else config.smoother]
+    objective = Objective(mixer, smoother)
+    return Method(pairing.build(shares, config), objective, config.alpha, pairing.share_scales)
 
 
 def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
@@ -181,12 +172,12 @@ def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
     return dataclasses.replace(mixer, loss_weights=weights)
 
 
-def _warn_of_idle_fields(config: ConfigDict, recipe: Recipe, examples: int) -> None:
+def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, examples: int) -> None:
     """These are no errors, so that one config can serve a comparison of methods."""
-    (base, suffix), (first, second) = split_method(config.method), recipe.stages
+    (base, suffix), mixer = split_method(config.method), second.method.objective.mixer
     if suffix and not first.schedule(examples).updates:
         _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
-    draws_shares = base in MIXERS and second.objective.mixer.shares is not None and suffix != "dmix"
+    draws_shares = base in MIXERS and mixer.shares is not None and suffix != "dmix"
     idle = {
         "order": config.order != "easy_to_hard" and suffix != "se",
         "mix.layers": config.mix.layers is not None and base != "tmix",

@@ -55,6 +55,5 @@ def one_device():
     from tests.support import tiny
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("job", "ensemble"):
-            patch.setattr(f"semix_jax.classifier.{module}.data_mesh", tiny.one_device)
+        patch.setattr("semix_jax.runtime.devices.data_mesh", tiny.one_device)
         yield

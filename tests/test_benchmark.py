@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.tokens import TOKEN, Corpus
+from semix_jax.data.tokens import TOKEN
 from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Spec
 from semix_jax.mixers.tmix import TMix
@@ -26,7 +26,7 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, variant):
     ours, _ = objective(learner, inputs.replace(key=NO_DROPOUT))
 
     rows = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}
-    peer = Peer(tiny_bert, rows | {"labels": corpus.labels.tolist()}, variant)
+    peer = Peer(tiny_bert, rows | {"labels": corpus.strata.tolist()}, variant)
     peer.model.classifier.weight.data = torch.tensor(np.array(model.head.kernel[...].T))
     theirs = peer.mixed_loss(pairs.anchors, pairs.partners, 0.7, layer=1)
     assert theirs.item() == pytest.approx(float(ours), abs=1e-5)
@@ -37,7 +37,7 @@ def test_useful_operations_by_hand():
 
     spec = Spec(9, 2, 2, 1, 8, 9, "gelu", 0, 0)  # Width 2, two layers, MLP width 8.
     tokens = [np.zeros(3, TOKEN), np.zeros(1, TOKEN)]
-    corpus = Corpus([("",)] * 2, tokens, np.arange(2), np.arange(2))
+    corpus = tiny.corpus_of(tokens)
     inputs = tiny.inputs(corpus, TMix((1,)), Pairs.of(np.arange(2), np.array([1, 0]), 0.5))
     # A token's keys and values take 16 and the rest 80; attention takes 8 a pair of tokens.
     whole, last = 4 * 96 + 8 * (9 + 1), 4 * (16 + 8) + 2 * 80

@@ -12,10 +12,10 @@ from flax import nnx
 from semix_jax.data.tokens import tokenize
 from semix_jax.errors import UsageError
 from semix_jax.experiment import runner
+from semix_jax.inference import infer
 from semix_jax.results.workdir import Workdir
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import shapes
-from semix_jax.training.inference import infer
 from tests.support import tiny
 from tests.support.processes import probabilities
 
@@ -49,7 +49,9 @@ def test_results_agree_with_the_predictions(finished):
     for each in results["runs"]:
         lines = tiny.read_lines(finished / f"seed_{each['seed']}/predictions.jsonl")
         truth = [line["truth"] for line in lines]
-        assert truth == [tiny.DEMO.classes[tiny.DEMO.evaluation.labels[x["index"]]] for x in lines]
+        assert truth == [
+            tiny.DEMO.target.classes[tiny.DEMO.evaluation.strata[x["index"]]] for x in lines
+        ]
         assert each["accuracy"] == np.mean([line["truth"] == line["label"] for line in lines])
         assert results["majority"] == max(map(truth.count, truth)) / 12
         for line in lines:
@@ -157,7 +159,7 @@ def test_the_dev_rows_choose_the_model_that_is_scored(tmp_path):
     assert curve[-1]["train_loss"] < curve[0]["train_loss"]
     best = max(reversed(curve), key=lambda point: point["dev_accuracy"])
     assert [point for point in curve if point["chosen"]] == [best]
-    truth = probabilities(tmp_path)[np.arange(70), tiny.DEMO.evaluation.labels]
+    truth = probabilities(tmp_path)[tiny.DEMO.evaluation.targets]
     assert -np.log(truth).mean() == pytest.approx(best["eval_loss"], abs=1e-5)
     assert results["runs"][0]["accuracy"] == best["eval_accuracy"]
 

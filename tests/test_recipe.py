@@ -5,30 +5,32 @@ import pytest
 from semix_jax import recipe
 from semix_jax.config import validation
 from semix_jax.config.files import CONFIGS
+from semix_jax.encoders import backbones
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import Beta
-from semix_jax.training import smoothers
+from semix_jax.training import objective
 from tests.support import tiny
 
 
 def build(encoder, **fields):
     config = tiny.config(encoder, **fields)
     validation.check(config)
-    return recipe.build(config, tiny.DEMO, [], tiny.one_device())
+    mesh = tiny.one_device()
+    return recipe.build(config, backbones.build(config, tiny.DEMO, mesh), [tiny.DEMO.train], mesh)
 
 
 @pytest.mark.parametrize(
     ("method", "weights", "shares", "smoother"),
     [
-        ("tmix", (0.5, 0.5), Beta(0.2, True), smoothers.unsmoothed),
-        ("tmix+se", (0.5, 0.5), Beta(0.2, True), smoothers.instance),
-        ("tmix+aum", (0.8, 0.2), Beta(0.4, False), smoothers.unsmoothed),
-        ("wordmixup", (0.0, 1.0), Beta(1.0, False), smoothers.unsmoothed),
-        ("senmixup+se", (0.5, 0.5), Beta(1.0, False), smoothers.instance),
+        ("tmix", (0.5, 0.5), Beta(0.2, True), objective.unsmoothed),
+        ("tmix+se", (0.5, 0.5), Beta(0.2, True), objective.instance),
+        ("tmix+aum", (0.8, 0.2), Beta(0.4, False), objective.unsmoothed),
+        ("wordmixup", (0.0, 1.0), Beta(1.0, False), objective.unsmoothed),
+        ("senmixup+se", (0.5, 0.5), Beta(1.0, False), objective.instance),
     ],
 )
 def test_methods_get_their_papers_settings(tiny_bert, method, weights, shares, smoother):
-    first, second = build(tiny_bert, method=method).stages
+    first, second = (stage.method for stage in build(tiny_bert, method=method).stages)
     assert first.objective.mixer.loss_weights == (1, 0)
     assert (second.objective.mixer.loss_weights, second.pairer.shares) == (weights, shares)
     assert second.objective.smoother is smoother
@@ -36,9 +38,9 @@ def test_methods_get_their_papers_settings(tiny_bert, method, weights, shares, s
 
 def test_fields_override_the_method(tiny_bert):
     fields = {"smoother": "uniform", "order": "random", "mix__concentration": 2.0}
-    stage = build(tiny_bert, mix__layers=(4,), **fields).stages[1]
-    assert (stage.pairer.order, stage.pairer.shares) == ("random", Beta(2.0, True))
-    assert (stage.objective.smoother, stage.objective.mixer.layers) == (smoothers.uniform, (1,))
+    method = build(tiny_bert, mix__layers=(4,), **fields).stages[1].method
+    assert (method.pairer.order, method.pairer.shares) == ("random", Beta(2.0, True))
+    assert (method.objective.smoother, method.objective.mixer.layers) == (objective.uniform, (1,))
 
 
 @pytest.mark.parametrize("method", ["none", "tmix", "tmix+se"])

@@ -14,7 +14,8 @@ import numpy as np
 import setfit
 
 from benchmarks.latency import read_rows
-from semix_jax.results import scores
+from semix_jax.results import evaluation
+from semix_jax.targets import SingleLabel
 
 _MOST_STEPS = 300
 
@@ -39,9 +40,9 @@ def score(folder: Path) -> dict[str, float]:
             options.max_steps = _MOST_STEPS
         setfit.Trainer(model, options, rows).train()
     chances, truth = model.predict_proba(new_texts, as_numpy=True), np.searchsorted(classes, truth)
-    return scores.score(truth, chances.argmax(1)) | {
-        "ece": scores.calibration_error(truth, chances)
-    }
+    target = SingleLabel(tuple(classes))
+    report = evaluation.report(target, np.eye(len(classes))[truth] > 0, target.decide(chances))
+    return {name: report[name] for name in ("accuracy", "macro_f1", "ece")}
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ class Augmenter(abc.ABC):
 
     def copies(self, examples: Examples, seed: int) -> list[Copy]:
         """Rewrites both sentences of a pair. Empty, unchanged and repeated copies are dropped."""
-        inputs = [__version__, self.identity, seed, examples.texts, examples.labels.tolist()]
+        inputs = [__version__, self.identity, seed, examples.texts, examples.strata.tolist()]
         key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
         path = cache.folder("augmented") / f"{key}.json"
         if not path.is_file():
@@ -44,7 +44,7 @@ class Augmenter(abc.ABC):
     def _make_copies(self, examples: Examples, rng: np.random.Generator) -> list[Copy]:
         size = len(examples.texts[0])
         sentences = [sentence for text in examples.texts for sentence in text]
-        variants = self.variants(sentences, np.repeat(examples.labels, size), rng)
+        variants = self.variants(sentences, np.repeat(examples.strata, size), rng)
         copies = []
         for row, text in enumerate(examples.texts):
             seen = {_spaced(text)}

@@ -19,15 +19,14 @@ from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.encoders.masked_lm import MaskedLanguageModel
 from semix_jax.encoders.transformer import table
 from semix_jax.errors import UsageError
+from semix_jax.inference import sorted_batches
 from semix_jax.pairing.base import shuffled_batches
 from semix_jax.runtime.devices import replicate
 from semix_jax.runtime.seeding import draw_seed
-from semix_jax.training.executables import Executables
-from semix_jax.training.ladder import Ladder
-from semix_jax.training.loop import Schedule, finish, train
-from semix_jax.training.sorting import sorted_batches
-from semix_jax.training.step import Metrics, State
-from semix_jax.training.team import Team
+from semix_jax.training.loop import Schedule, train
+from semix_jax.training.seed_group import SeedGroup
+from semix_jax.training.shapes import ShapeBuckets
+from semix_jax.training.step import CompiledStep, Metrics, State
 
 MAX_TOKENS = 64
 _BATCH = 32
@@ -116,9 +115,11 @@ class CBERT(Augmenter):
             model.encoder.segment_table = table(classes, spec.width, rngs)
         updates = self._epochs * -(-len(tokens) // _BATCH)
         schedule = Schedule(updates, learning_rate=5e-5, weight_decay=0.01, warmup=0.1, decays=True)
-        team, clozes = Team(self._mesh), self._clozes(tokens, labels, rng)
-        state = State.create(model, team)
-        return finish(state, train(state, Executables(cloze_loss, team), clozes, schedule, "cbert"))
+        group, clozes = SeedGroup(self._mesh), self._clozes(tokens, labels, rng)
+        state = State.create(model, group)
+        for report in train(state, CompiledStep(cloze_loss, group), clozes, schedule, "cbert"):
+            state = report.state
+        return state.module
 
     def corrupt(self, text: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Asks about 15% of tokens: 80% masked, 10% random and 10% kept. Returns answers too."""
@@ -138,12 +139,12 @@ class CBERT(Augmenter):
         shards, sizes = self._mesh.size, np.array([len(text) for text in tokens])
         lengths = Lengths(sizes.mean(), sizes.std(), MAX_TOKENS, slack=1.25)
         usual = lengths.total(min(_BATCH, len(tokens)), 1, len(tokens))
-        ladder = Ladder(lengths, bucket(-(-_BATCH // shards)), usual / shards)
+        buckets = ShapeBuckets(lengths, bucket(-(-_BATCH // shards)), usual / shards)
         while True:
             for rows in shuffled_batches(np.arange(len(tokens)), _BATCH, rng):
                 shown, answers = zip(*(self.corrupt(tokens[row], rng) for row in rows), strict=True)
                 layout = Layout(shown, self._mesh.size)
-                capacity = ladder.fit((1, [layout]))
+                capacity = buckets.fit((1, [layout]))
                 texts, slots = layout.pack(capacity)
                 answer_ids = Layout(answers, self._mesh.size).pack(capacity)[0].ids
                 key = DropoutKey(draw_seed(rng))

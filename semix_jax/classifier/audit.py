@@ -1,16 +1,14 @@
 """Labelled rows by how little the other rows support their labels."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy.special
 
-from semix_jax.classifier import views
-from semix_jax.classifier.ensemble import Settings
-from semix_jax.classifier.job import Job
-from semix_jax.classifier.presets import View
-from semix_jax.classifier.weighing import sharpness
+from semix_jax.classifier import calibration, features, fit
+from semix_jax.classifier.heads import Probe
+from semix_jax.classifier.presets import Settings
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, text_fields, text_key
 
@@ -18,26 +16,37 @@ from semix_jax.data.labels import Row, text_fields, text_key
 def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     """Scores each row from all the others. Nothing is tuned, since tuning learns wrong labels.
 
-    Difficulty is SE's 1 - margin, with the margin taken over all other classes together. Over
-    the best rival alone, a right label with one close rival would rank with the wrong ones.
+    Difficulty is twice the chance that the label is wrong: SE's 1 - margin, with the margin
+    taken over all other classes together. Over the best rival alone, a right label with one
+    close rival would rank with the wrong ones.
     """
-    job = Job.of(rows, settings)
-    train, classes = job.task.train, job.task.classes
-    tuners = list(views.tuners(job.views or [View(job.config.encoder)], job))
-    scores = np.sum([view.weight * tuner.left_out() for view, tuner in tuners], axis=0)
-    chances = scipy.special.softmax(sharpness(scores, train.labels) * scores, axis=1)
+    fit.check_settings(settings)
+    train, _ = fit.training_set(rows)
+    views = [
+        dataclasses.replace(v, two_stage=False) for v in features.choose_views(settings, train)
+    ]
+    scores, target = np.zeros(train.targets.shape), train.target
+    for view, pretrained in features.open_views(views, train.has_pairs):
+        frozen = features.Features(view, pretrained, train, settings)
+        scores += view.weight * Probe(frozen.vectors, train, frozen.names).held_out()
+    logits = calibration.inverse_temperature(scores, train) * scores
 
     # A repeat shares the scores of the row that it repeats.
-    keys = zip(map(text_key, train.texts), train.labels, strict=True)
-    chances_of = dict(zip(keys, chances, strict=True))
-    findings = [
+    given, place = Examples.of(rows, target, "the rows"), {k: i for i, k in enumerate(_keys(train))}
+    logits = logits[[place[key] for key in _keys(given)]]
+    labels, suggested = map(target.decode, (given.targets, target.predict(logits).chosen))
+    difficulty = 2 * (1 - np.exp(target.log_likelihood(logits, given.targets)))
+    return [
         {
-            "row": row.number,
-            **text_fields(row.text),
-            "label": classes[label],
-            "suggested": classes[chances_of[text_key(row.text), label].argmax()],
-            "difficulty": float(2 * (1 - chances_of[text_key(row.text), label][label])),
+            "row": rows[index].number,
+            **text_fields(rows[index].text),
+            target.key: labels[index],
+            "suggested": suggested[index],
+            "difficulty": float(difficulty[index]),
         }
-        for row, label in zip(rows, Examples.of(rows, classes, "the rows").labels, strict=True)
+        for index in np.argsort(-difficulty, kind="stable")
     ]
-    return sorted(findings, key=lambda finding: -finding["difficulty"])
+
+
+def _keys(rows: Examples) -> list[Any]:
+    return list(zip(map(text_key, rows.texts), map(bytes, rows.targets), strict=True))

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from semix_jax.classifier import estimate
-from semix_jax.classifier.ensemble import Ensemble
+from semix_jax.classifier import calibration
+from semix_jax.classifier.model import Ensemble
 
 _CARD = """\
 # A text classifier
@@ -77,9 +77,9 @@ def render(ensemble: Ensemble) -> str:
     return _CARD.format(
         preset=ensemble.settings.preset,
         reads="pairs of texts" if ensemble.reads_pairs else "single texts",
-        estimate=f"\n{estimate.headline(found)}\n" if (found := ensemble.estimate()) else "",
-        texts=_TEXTS if ensemble.memory and ensemble.memory.texts is not None else "",
-        classes="\n".join(map(_item, ensemble.classes)),
+        estimate=f"\n{calibration.headline(found)}\n" if (found := ensemble.estimate()) else "",
+        texts=_TEXTS if ensemble.rows.texts is not None else "",
+        classes="\n".join(map(_item, ensemble.target.classes)),
         base_models="\n".join(_item(member.base_model) for member in ensemble.members),
         snippet=_SNIPPET,
     )

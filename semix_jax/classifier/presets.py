@@ -1,18 +1,24 @@
-"""What each preset is made of. The same rules serve all data."""
+"""The presets, and every number that a fit uses. The same rules serve all data."""
 
 import dataclasses
+from typing import NamedTuple
+
+from ml_collections import ConfigDict
+
+from semix_jax.config import get_config
 
 
 @dataclasses.dataclass(frozen=True)
 class View:
-    """One encoder, and how it is read and tuned.
+    """One encoder, and how it is read and fine-tuned. A preset adds up its views' scores.
 
     Attributes:
         model: a Hub name or a folder.
         layers: how many of its top layers are trained. With none, it stays frozen.
         updates: their number, unless one pass over the rows takes more.
         at_mask: read it at a mask in a template, and not by pooling.
-        weight: its say among the views, before the training rows adjust that.
+        weight: of its scores, before its agreement with the labels adjusts that.
+        two_stage: train it as an experiment does: every layer, from a random head.
     """
 
     model: str
@@ -20,16 +26,15 @@ class View:
     updates: int = 0
     at_mask: bool = False
     weight: float = 1.0
+    two_stage: bool = False
 
 
-@dataclasses.dataclass(frozen=True)
-class Preset:
-    """The views of single texts and of pairs. With none, the paper's recipe is followed."""
-
-    singles: tuple[View, ...] = ()
-    pairs: tuple[View, ...] = ()
+class Preset(NamedTuple):
+    singles: tuple[View, ...]
+    pairs: tuple[View, ...]
 
 
+_BERT = View(get_config().encoder, two_stage=True)
 _E5 = "intfloat/e5-small-v2"
 _CLOZE = View("FacebookAI/roberta-base", at_mask=True, weight=0.7)
 
@@ -46,8 +51,42 @@ PRESETS = {
         singles=(View(_E5, layers=4, updates=20),),
         pairs=(View("cross-encoder/nli-MiniLM2-L6-H768", layers=2, updates=12),),
     ),
-    "paper": Preset(),
+    "paper": Preset(singles=(_BERT,), pairs=(_BERT,)),
 }
 DEFAULT_PRESET = "accurate"
+MAX_TOKENS = 256
+
+# Closed-form heads.
+RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
+LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
+
+# Fine-tuning of the top layers, with AdamW.
+LEARNING_RATE, WEIGHT_DECAY, WARMUP, BATCH_SIZE = 1e-4, 1e-4, 0.1, 32
+MIX_LAYER, MIX_CONCENTRATION = 8, 1.0  # The layer is counted in a stack of twelve.
+START_LENGTH = 5.0  # Of each class's direction in the head that fine-tuning starts from.
+NAMES_AT_START = 2.0  # The weight of the classes' names in that head.
+
+# Cross-validation. A fold takes half the updates at twice the rate, and gets about as far.
+FOLDS, FOLD_SPEEDUP = 3, 2
+ENOUGH_HELD_OUT = 1000  # With so many rows held out, a further fold would tell little more.
+
 ABSTAIN_RATE = 0.1
 SUGGESTIONS = 20
+
+
+class Settings(NamedTuple):
+    """What the user asked of `fit`. `Classifier` describes the fields."""
+
+    preset: str = DEFAULT_PRESET
+    seed: int = 0
+    encoder: str | None = None
+    method: str | None = None
+    class_names: list[str] | None = None
+
+    def config(self, view: View) -> ConfigDict:
+        """Returns the experiment whose method trains the view."""
+        config = get_config()
+        config.update(encoder=view.model, method=self.method or config.method, precision="float32")
+        if not view.two_stage:
+            config.mix.update(layers=(MIX_LAYER,), concentration=MIX_CONCENTRATION)
+        return config

@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import Any
 
+from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
 from semix_jax.data.labels import label_name, printable
@@ -14,9 +15,9 @@ _LABEL_WIDTH, _TEXT_WIDTH = 32, 100
 def run(arguments: argparse.Namespace) -> None:
     rows = tables.read(arguments.file, reading.hints(arguments)).rows
     process.prepare()
-    from semix_jax.classifier import audit, ensemble  # They start JAX.
+    from semix_jax.classifier import audit  # It starts JAX.
 
-    findings = audit.audit(rows, ensemble.Settings(arguments.preset, encoder=arguments.encoder))
+    findings = audit.audit(rows, Settings(arguments.preset, encoder=arguments.encoder))
     print(json.dumps(findings, ensure_ascii=False) if arguments.json else _render(findings))
 
 

@@ -6,9 +6,7 @@ import logging
 
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
-from semix_jax.data.examples import Examples
 from semix_jax.errors import UsageError
-from semix_jax.results import evaluation, page
 from semix_jax.runtime import atomic
 
 _log = logging.getLogger(__name__)
@@ -22,16 +20,18 @@ def run(arguments: argparse.Namespace) -> None:
         atomic.check_free(path, arguments.overwrite)
     rows = tables.read(arguments.file, reading.hints(arguments)).rows
     process.prepare()
-    from semix_jax.classifier import folder  # It starts JAX.
+    from semix_jax.classifier import storage  # These start JAX.
+    from semix_jax.data.examples import Examples
+    from semix_jax.results import evaluation, page
 
-    ensemble = folder.load(arguments.model)
-    examples = Examples.of(rows, ensemble.classes, str(arguments.file))
-    probabilities = ensemble.read(examples.texts, "evaluate").probabilities
+    ensemble = storage.load(arguments.model)
+    examples = Examples.of(rows, ensemble.target, str(arguments.file))
+    prediction, _ = ensemble.read(examples.texts, "evaluate")
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))
-    report = evaluation.report(examples.labels, probabilities, ensemble.classes)
+    report = evaluation.report(ensemble.target, examples.targets, prediction)
     if path:
         title = f"{arguments.model.resolve().name} on {arguments.file.name}"
         numbers = [row.number for row in rows]
-        atomic.write_text(path, [page.render(title, report, examples, numbers, probabilities)])
+        atomic.write_text(path, [page.render(title, report, examples, numbers, prediction)])
         _log.info("The report is in %s.", path)
     print(json.dumps(report, ensure_ascii=False) if arguments.json else evaluation.render(report))

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from semix_jax.classifier.destination import check_destination
+from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process, reading
 from semix_jax.data import tables
 
@@ -12,19 +12,17 @@ _log = logging.getLogger(__name__)
 
 def run(arguments: argparse.Namespace) -> None:
     headers, rows = tables.read(arguments.file, reading.hints(arguments))
-    check_destination(arguments.out, arguments.overwrite)
     process.prepare()
-    from semix_jax.classifier import ensemble, estimate, fitting, folder  # They start JAX.
+    from semix_jax.classifier import calibration, fit, storage  # They start JAX.
 
-    logging.getLogger("semix_jax.pairing").setLevel(logging.WARNING)  # It reports on each fold.
-    settings = ensemble.Settings(
-        arguments.preset, arguments.seed, arguments.encoder, arguments.method
-    )
-    fitted = fitting.fit(rows, settings)
+    storage.check_destination(arguments.out, arguments.overwrite)
+    logging.getLogger("semix_jax.training").setLevel(logging.WARNING)  # It reports on each fold.
+    settings = Settings(arguments.preset, arguments.seed, arguments.encoder, arguments.method)
+    fitted = fit.fit(rows, settings)
     kept = fitted if arguments.keep_texts else fitted.without_texts()
-    folder.save(kept, arguments.out, arguments.overwrite)
+    storage.save(kept, arguments.out, arguments.overwrite)
     _log.info(
         "Learnt %d classes from %d rows of the columns %s. The model is in %s.",
-        *(len(fitted.classes), len(rows), ", ".join(map(repr, headers)), arguments.out),
+        *(len(fitted.target.classes), len(rows), ", ".join(map(repr, headers)), arguments.out),
     )
-    print(estimate.render(fitted.estimate()))
+    print(calibration.render(fitted.estimate()))

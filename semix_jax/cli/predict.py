@@ -1,6 +1,7 @@
 """`semix predict`: label texts with a saved model."""
 
 import argparse
+import functools
 import json
 import logging
 import sys
@@ -10,51 +11,56 @@ from typing import TYPE_CHECKING, Any
 
 from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.cli import process, reading
+from semix_jax.data.labels import Text
 from semix_jax.data.tables import unlabelled, writer
 from semix_jax.data.tables.columns import Cells, Hints, header_key, names_labels
 from semix_jax.runtime import progress
 
 if TYPE_CHECKING:
-    from semix_jax.classifier.answers import Answerer
+    from semix_jax.classifier.model import Ensemble
 
 _log = logging.getLogger(__name__)
+_Answer = Callable[[Sequence[Text]], list[dict[str, Any]]]
 
 
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments)
     process.prepare()
-    from semix_jax.classifier import answers, folder  # They start JAX.
+    from semix_jax.classifier import storage  # It starts JAX.
 
-    ensemble, rate = folder.load(arguments.model), arguments.abstain_rate
+    ensemble, rate = storage.load(arguments.model), arguments.abstain_rate
     rate = ABSTAIN_RATE if rate is None and arguments.abstain else rate
-    answerer = answers.Answerer(ensemble, rate, arguments.explain)
+    limits = None if rate is None else ensemble.held_out.limits(rate)
+    answerer = functools.partial(ensemble.answers, limits=limits, explain=arguments.explain)
     with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
         ensemble.check_size(len(rows.columns))
         if arguments.out:
-            _write(arguments.out, answerer, rows, reading.hints(arguments))
+            _write(arguments.out, ensemble, answerer, rows, reading.hints(arguments))
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
             return
         title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
-        for _, answer in _answers(answerer, rows, title):
+        for _, answer in _answers(ensemble, answerer, rows, title):
             print(json.dumps(answer, ensure_ascii=False))
 
 
 def _answers(
-    answerer: "Answerer", rows: unlabelled.Unlabelled, title: str | None
+    ensemble: "Ensemble", answerer: _Answer, rows: unlabelled.Unlabelled, title: str | None
 ) -> Iterator[tuple[Cells, dict[str, Any]]]:
     cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
         for _, texts, cells in rows.chunks():
             yield from zip(cells, answerer(texts), strict=True)
-            cut += answerer.ensemble.count_cut(texts)
+            cut += ensemble.count_cut(texts)
             empty += sum(not any(text) for text in texts)
             bar.update(len(texts))
-    answerer.ensemble.warn_of_cut(cut)
+    ensemble.warn_of_cut(cut)
     if empty:
         _log.warning("Warning: %d row(s) have no text, so their labels mean nothing.", empty)
 
 
-def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled, hints: Hints) -> None:
+def _write(
+    path: Path, ensemble: "Ensemble", answerer: _Answer, rows: unlabelled.Unlabelled, hints: Hints
+) -> None:
     kept = list(map(str, rows.table.header))
     shape: Callable[[dict[str, Any]], dict[str, Any]] = _flat
     if not writer.is_flat(path):
@@ -64,13 +70,13 @@ def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled, hints:
     taken = [*kept, "label", "labels"] if names_labels(kept, hints) else kept
     header = [*kept, *_apart(list(shape(blank)), taken, "predicted_")]
     writer.check_room(path, header, (cells for _, cells in rows.table.rows()))
-    answers = _answers(answerer, rows, "predict")
+    answers = _answers(ensemble, answerer, rows, "predict")
     writer.write(path, header, ([*cells, *shape(answer).values()] for cells, answer in answers))
 
 
 def _flat(answer: dict[str, Any]) -> dict[str, Any]:
     """Gives each probability, and each field of a near row, its own column."""
-    flat = {name: answer[name] for name in ("label", "labels", "confidence") if name in answer}
+    flat = {k: v for k, v in answer.items() if k in ("label", "labels", "confidence")}
     flat |= {f"probability_{name}": chance for name, chance in answer["probabilities"].items()}
     flat["novelty"] = answer["novelty"]
     for rank, near in enumerate(answer.get("nearest", []), 1):

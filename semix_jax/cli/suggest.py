@@ -17,11 +17,11 @@ _log = logging.getLogger(__name__)
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments)
     process.prepare()
-    from semix_jax.classifier import folder, suggestions  # They start JAX.
+    from semix_jax.classifier import storage, suggest  # They start JAX.
 
-    ensemble = folder.load(arguments.model)
+    ensemble = storage.load(arguments.model)
     with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
-        chosen = suggestions.suggest(ensemble, _numbered(rows), arguments.count)
+        chosen = suggest.suggest(ensemble, _numbered(rows), arguments.count)
     if not chosen:
         raise UsageError("Every text is empty or was trained on. Give new texts.")
     if not arguments.out:

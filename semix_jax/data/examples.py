@@ -1,37 +1,66 @@
 """Texts with their labels as numbers."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from semix_jax.data.labels import Label, Row, Text, class_finder, label_name
+from semix_jax.data.labels import Row, Text, class_finder, label_name, labels_of
 from semix_jax.errors import UsageError
+from semix_jax.targets import Target
 
 
 @dataclasses.dataclass(frozen=True)
 class Examples:
     texts: Sequence[Text]
-    labels: np.ndarray  # Class ids.
+    target: Target
+    targets: np.ndarray  # [rows, classes]: booleans for true labels, and shares for soft ones.
+    weights: np.ndarray  # [rows] in the loss.
 
     @classmethod
-    def of(cls, rows: Sequence[Row], classes: Sequence[Label], origin: str) -> Self:
-        find = class_finder(classes)
-        labels = [find(row.label) for row in rows]
-        if None in labels:
-            row = rows[labels.index(None)]
-            raise UsageError(
-                f"{origin}: row {row.number} has the label {row.label!r}, which is not a training "
-                f"class ({', '.join(map(label_name, classes[:20]))}). Correct or remove the row."
-            )
-        return cls([row.text for row in rows], np.array(labels, np.int32))
+    def of(
+        cls, rows: Sequence[Row], target: Target, origin: str, weights: np.ndarray | None = None
+    ) -> Self:
+        column_of = class_finder(target.classes)
+        targets = np.zeros((len(rows), len(target.classes)), bool)
+        for own, row in zip(targets, rows, strict=True):
+            for label in labels_of(row.label):
+                if (column := column_of(label)) is None:
+                    known = ", ".join(map(label_name, target.classes[:20]))
+                    raise UsageError(
+                        f"{origin}: row {row.number} has the label {label!r}, which is not a "
+                        f"training class ({known}). Correct or remove the row."
+                    )
+                own[column] = True
+        return cls(
+            [row.text for row in rows],
+            target,
+            targets,
+            np.ones(len(rows)) if weights is None else weights,
+        )
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)([self.texts[row] for row in rows], self.labels[rows])
+    @property
+    def has_pairs(self) -> bool:
+        return len(self.texts[0]) == 2
+
+    @property
+    def strata(self) -> np.ndarray:
+        """Each row's rarest class, by which samples and folds are stratified."""
+        by_rarity = np.argsort(self.targets.sum(axis=0), kind="stable")
+        return by_rarity[(self.targets[:, by_rarity] > 0).argmax(axis=1)]
+
+    @functools.cached_property
+    def balanced_weights(self) -> np.ndarray:
+        return self.target.balance(self.targets, self.weights)
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        texts = [self.texts[row] for row in rows]
+        return Examples(texts, self.target, self.targets[rows], self.weights[rows])
 
 
 def distinct_sentences(parts: Sequence[Examples]) -> list[str]:

@@ -123,6 +123,6 @@ class Texts(struct.PyTreeNode):
     def in_slots(self, values: np.ndarray, slots: np.ndarray) -> Array:
         """Puts each text's value in its slot, and zeros in the empty slots."""
         dtype = jax.dtypes.canonicalize_dtype(values.dtype)
-        placed = np.zeros(len(self.packing.lengths), dtype)
+        placed = np.zeros((len(self.packing.lengths), *values.shape[1:]), dtype)
         placed[slots] = values
         return placed

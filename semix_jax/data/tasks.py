@@ -12,6 +12,7 @@ from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Row, find_classes
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
+from semix_jax.targets import SingleLabel, Target
 
 MAX_CLASSES = 10_000
 _FLAG = "--config.data."
@@ -20,14 +21,13 @@ _FLAG = "--config.data."
 @dataclasses.dataclass(frozen=True)
 class Task:
     name: str
-    classes: tuple[Label, ...]
     train: Examples
     dev: Examples | None
     evaluation: Examples | None  # None under cross-validation.
 
     @property
-    def has_pairs(self) -> bool:
-        return len(self.train.texts[0]) == 2
+    def target(self) -> Target:
+        return self.train.target
 
     @property
     def scorable(self) -> Examples:
@@ -40,9 +40,10 @@ class Task:
 
     def fingerprint(self) -> str:
         """Changes when a text, a label or their order does."""
-        digest = hashlib.sha256(json.dumps(self.classes).encode())
+        digest = hashlib.sha256(json.dumps(classes := self.target.classes).encode())
         for part in self.parts:
-            digest.update(json.dumps([part.texts, part.labels.tolist()]).encode())
+            ids = self.target.decode(part.targets, range(len(classes)))
+            digest.update(json.dumps([part.texts, ids]).encode())
         return digest.hexdigest()
 
 
@@ -51,33 +52,39 @@ def load(config: ConfigDict) -> Task:
     dev = evaluation = None
     if data.train_file:
         name, rows = Path(data.train_file).stem, _read_file(data.train_file, data)
-        classes = find_classes(row.label for row in rows)
-        train = Examples.of(rows, classes, data.train_file)
+        target = _target(find_classes(row.label for row in rows), data.train_file)
+        train = Examples.of(rows, target, data.train_file)
+    elif not source.train.splits:
+        raise UsageError("The config names no task. Give --config.data.train_file.")
     else:
-        name, classes = config.task, tuple(source.classes)
-        train = _read_source(source.train, config)
-        dev = _read_source(source.dev, config) if source.dev.splits else None
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise UsageError(
-            f"{data.train_file or name} has {len(classes)} class(es), but training needs 2 to "
-            f"{MAX_CLASSES:,}. Check the label column."
-        )
+        name, target = config.task, _target(tuple(source.classes), config.task)
+        train = _read_source(source.train, config, target)
+        dev = _read_source(source.dev, config, target) if source.dev.splits else None
 
     if data.eval_file:
-        evaluation = Examples.of(_read_file(data.eval_file, data), classes, data.eval_file)
+        evaluation = Examples.of(_read_file(data.eval_file, data), target, data.eval_file)
     elif not data.folds:
         if data.train_file or not source.eval.splits:
             raise UsageError(
                 "There are no rows to evaluate on. Give --config.data.eval_file, or "
                 "cross-validate with --config.data.folds=10."
             )
-        evaluation = _read_source(source.eval, config)
-    if evaluation is not None and len(evaluation.texts[0]) != len(train.texts[0]):
+        evaluation = _read_source(source.eval, config, target)
+    if evaluation is not None and evaluation.has_pairs != train.has_pairs:
         raise UsageError(
             "Only one of the training and evaluation sets holds sentence pairs. "
             "Give both the same text columns."
         )
-    return Task(name, classes, train, dev, evaluation)
+    return Task(name, train, dev, evaluation)
+
+
+def _target(classes: tuple[Label, ...], origin: str) -> Target:
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise UsageError(
+            f"{origin} has {len(classes)} class(es), but training needs 2 to {MAX_CLASSES:,}. "
+            "Check the label column."
+        )
+    return SingleLabel(classes)
 
 
 def _read_file(path: str, data: ConfigDict) -> list[Row]:
@@ -85,10 +92,8 @@ def _read_file(path: str, data: ConfigDict) -> list[Row]:
     return tables.read(user_path(path), tables.Hints(*columns, data.encoding, _FLAG)).rows
 
 
-def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
+def _read_source(part: ConfigDict, config: ConfigDict, target: Target) -> Examples:
     """Reads one part of a named task, from a folder if there is one and else from the Hub."""
-    if not part.splits:
-        raise UsageError("The config names no task. Give --config.data.train_file.")
     hints = tables.Hints(label=config.source.label_column, flag=_FLAG)
     rows = []
     if config.data.dir or Path(part.folder).is_absolute():
@@ -104,7 +109,7 @@ def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
         origin = part.hub
         for split in part.splits:
             rows += tables.from_records(hub.records(part, split), hints, origin).rows
-    classes = config.source.classes
+    classes = target.classes
     # A source may number its classes, in the order of `source.classes`, or name them.
     named = [
         row._replace(label=classes[row.label])
@@ -112,4 +117,4 @@ def _read_source(part: ConfigDict, config: ConfigDict) -> Examples:
         else row
         for row in rows
     ]
-    return Examples.of(named, classes, str(origin))
+    return Examples.of(named, target, str(origin))

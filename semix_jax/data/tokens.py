@@ -64,36 +64,34 @@ def are_cut(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[bool
 
 
 @dataclasses.dataclass(frozen=True)
-class Corpus:
-    """Examples that are ready for a model."""
+class Corpus(Examples):
+    """Tokenised examples: the originals first, and then any augmented copies."""
 
-    texts: Sequence[Text]
     tokens: Sequence[np.ndarray]
-    labels: np.ndarray
-    sources: np.ndarray  # The row that each row is, or is an augmented copy of.
+    sources: np.ndarray  # The row that each row is, or is a copy of.
 
     @classmethod
-    def of(cls, examples: Examples, tokenizer: tokenizers.Tokenizer) -> "Corpus":
-        tokens = tokenize(tokenizer, examples.texts)
-        return cls(examples.texts, tokens, examples.labels, np.arange(len(examples)))
-
-    def with_copies(
-        self, copies: Sequence[tuple[int, Text]], tokenizer: tokenizers.Tokenizer
+    def tokenized(
+        cls,
+        examples: Examples,
+        tokenizer: tokenizers.Tokenizer,
+        copies: Sequence[tuple[int, Text]] = (),
     ) -> "Corpus":
-        """Adds texts, each given after the row that it is a copy of."""
-        rows, texts = np.array([row for row, _ in copies], int), [text for _, text in copies]
-        return Corpus(
-            texts=[*self.texts, *texts],
-            tokens=[*self.tokens, *tokenize(tokenizer, texts)],
-            labels=np.concatenate([self.labels, self.labels[rows]]),
-            sources=np.concatenate([self.sources, rows]),
-        )
+        """Each copy is a text, after the row that it was made from."""
+        rows = np.array([*range(len(examples)), *(row for row, _ in copies)], int)
+        texts = [*examples.texts, *(text for _, text in copies)]
+        labelled = examples.target, examples.targets[rows], examples.weights[rows]
+        return cls(texts, *labelled, tokenize(tokenizer, texts), rows)
+
+    @property
+    def originals(self) -> "Corpus":
+        return self.take(np.unique(self.sources))
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        """The rows must be in order, and include the originals of any copies among them."""
+        tokens, sources = [self.tokens[row] for row in rows], self.sources[rows]
+        return Corpus(**vars(super().take(rows)), tokens=tokens, sources=rows.searchsorted(sources))
 
     def of_sources(self, rows: np.ndarray) -> "Corpus":
-        """Keeps some originals, given in order, and their copies."""
-        kept = np.flatnonzero(np.isin(self.sources, rows)).tolist()
-        texts, tokens = [self.texts[row] for row in kept], [self.tokens[row] for row in kept]
-        return Corpus(texts, tokens, self.labels[kept], np.searchsorted(rows, self.sources[kept]))
-
-    def __len__(self) -> int:
-        return len(self.texts)
+        """Keeps some originals and their copies."""
+        return self.take(np.flatnonzero(np.isin(self.sources, rows)))

@@ -54,6 +54,7 @@ class Backbone(NamedTuple):
     depth: int
     dropout: float  # Its customary rate on the sentence vector.
     build: Callable[[nnx.Rngs], Encoder]
+    revision: str | None = None  # The commit, for a model from the Hub.
 
 
 class Model(nnx.Module):
@@ -69,13 +70,20 @@ class Model(nnx.Module):
     ):
         self.encoder = encoder
         self.dropout = dropout
-        self.head = nnx.Linear(encoder.width, classes, kernel_init=head_init, rngs=rngs)
+        self.head = nnx.Linear(
+            encoder.width, classes, kernel_init=head_init, precision="highest", rngs=rngs
+        )
 
     @classmethod
     def with_head(cls, encoder: Encoder, kernel: np.ndarray, bias: np.ndarray) -> Self:
         model = cls(encoder, len(bias), 0.0, nnx.Rngs(0), lambda *_: jnp.array(kernel, jnp.float32))
         model.head.bias = nnx.Param(jnp.array(bias, jnp.float32))
         return model
+
+    def head_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the kernel and the bias, on the host."""
+        assert self.head.bias is not None
+        return np.asarray(self.head.kernel[...]), np.asarray(self.head.bias[...])
 
     def __call__(self, texts: Texts, key: DropoutKey) -> jax.Array:
         return self.finish(self.embed(texts, key), texts.packing, key, start=0)

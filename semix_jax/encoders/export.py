@@ -29,13 +29,20 @@ class Origin(NamedTuple):
     tokenizer: tokenizers.Tokenizer
     special_tokens: dict[str, str]
     pooler: dict[str, np.ndarray]  # transformers expects it, even where nothing reads it.
+    revision: str | None  # The commit, for a model from the Hub.
 
     @classmethod
     def of(cls, pretrained: Pretrained) -> "Origin":
         config = {k: v for k, v in pretrained.config.items() if k not in _STALE_FIELDS}
         config["dtype"] = "float32"
         pooler = pretrained.checkpoint.pooler()
-        return cls(config, pretrained.tokenizer, pretrained.special_tokens, pooler)
+        return cls(
+            config,
+            pretrained.tokenizer,
+            pretrained.special_tokens,
+            pooler,
+            pretrained.backbone().revision,
+        )
 
 
 def save(encoder: Transformer, origin: Origin, folder: Path) -> None:
@@ -56,7 +63,7 @@ def save(encoder: Transformer, origin: Origin, folder: Path) -> None:
         (folder / f"{name}.json").write_text(json.dumps(contents, indent=2))
 
 
-def load(folder: Path, readout: Readout) -> tuple[Transformer, Origin]:
+def load(folder: Path, readout: Readout, revision: str | None) -> tuple[Transformer, Origin]:
     """Needs no network, and none of transformers' defaults, since `save` wrote them all out."""
     config, tokenizer_config = (
         json.loads((folder / f"{name}.json").read_bytes())
@@ -68,7 +75,7 @@ def load(folder: Path, readout: Readout) -> tuple[Transformer, Origin]:
     checkpoint.check(spec)
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     special_tokens = {k: v for k, v in tokenizer_config.items() if k.endswith("_token")}
-    origin = Origin(config, tokenizer, special_tokens, checkpoint.pooler())
+    origin = Origin(config, tokenizer, special_tokens, checkpoint.pooler(), revision)
     return checkpoint.encoder(spec, nnx.Rngs(0)), origin
 
 

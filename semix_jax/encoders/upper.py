@@ -1,34 +1,60 @@
-"""A transformer's upper layers, on states that its frozen lower ones computed once."""
+"""A transformer's upper layers, to be trained on top of lower ones that stay frozen."""
 
 import jax
 from flax import nnx
 
 from semix_jax.data.packing import Texts
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.encoders.transformer import Transformer
+from semix_jax.runtime.devices import TreeT
+
+
+class CachedLayers(nnx.Module):
+    """Lower layers that ran once. Token ids are rows of the table of their outputs."""
+
+    def __init__(self, states: jax.Array):
+        self.states = nnx.Variable(states)
+
+    def __call__(self, texts: Texts) -> jax.Array:
+        return self.states[texts.ids]
+
+
+class FrozenLayers(nnx.Module):
+    """Lower layers that run for each batch, where their outputs are too many to keep."""
+
+    def __init__(self, whole: Transformer, stop: int):
+        self.whole, self.stop = _frozen(whole), stop
+
+    def __call__(self, texts: Texts) -> jax.Array:
+        hidden = self.whole.embed(self.whole.words(texts.ids), texts, NO_DROPOUT)
+        return self.whole.layers(hidden, texts.packing, NO_DROPOUT, 0, self.stop)
 
 
 class UpperLayers(Transformer):
-    """Its token ids are rows of a table of kept states, so the step needs no change for it."""
+    """To the step, the lower layers' output is the embedding."""
 
-    def __init__(self, whole: Transformer, start: int, states: jax.Array):
+    def __init__(self, whole: Transformer, start: int, lower: CachedLayers | FrozenLayers):
         self.spec, self.width, self.depth = whole.spec, whole.width, whole.depth - start
-        self.states = nnx.Variable(states)
-        shared = list(whole.blocks)[start:], whole.pooler, whole.relative_table
-        blocks, pooler, table = jax.tree.map(jax.numpy.copy, shared)  # The step uses them up.
-        self.blocks, self.pooler = nnx.List(blocks), nnx.data(pooler)
-        self.relative_table = nnx.data(table)
-        if self.relative_table is not None:  # The frozen layers share it, so it is frozen too.
-            self.relative_table.embedding = nnx.Variable(self.relative_table.embedding[...])
+        self.lower, self.pooler = lower, nnx.data(whole.pooler)
+        self.blocks = nnx.List(list(whole.blocks)[start:])
+        self.relative_table = nnx.data(_frozen(whole.relative_table))  # All layers share it.
 
     def words(self, ids: jax.Array) -> jax.Array:
-        return self.states[ids]
+        return ids
 
     def embed(self, words: jax.Array, texts: Texts, key: DropoutKey) -> jax.Array:
-        return words
+        return self.lower(texts)
 
-    def put_back(self, whole: Transformer) -> Transformer:
-        """Replaces the top of the transformer that these layers came from."""
-        whole.blocks = nnx.List([*list(whole.blocks)[: whole.depth - self.depth], *self.blocks])
-        whole.pooler = nnx.data(self.pooler)
-        return whole
+    def on_top_of(self, whole: Transformer) -> Transformer:
+        """Returns the transformer that these layers came from, with them in place of its own."""
+        joined = nnx.clone(whole)
+        joined.blocks = nnx.List([*list(whole.blocks)[: whole.depth - self.depth], *self.blocks])
+        joined.pooler = nnx.data(self.pooler)
+        return joined
+
+
+def _frozen(tree: TreeT) -> TreeT:
+    """The step trains only what is an `nnx.Param`."""
+    return jax.tree.map(
+        lambda param: nnx.Variable(param[...]), tree, is_leaf=lambda x: isinstance(x, nnx.Param)
+    )

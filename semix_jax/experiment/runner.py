@@ -18,9 +18,8 @@ from semix_jax.experiment.trial import Trial
 from semix_jax.results import records
 from semix_jax.results.workdir import Workdir
 from semix_jax.runtime.devices import data_mesh, memory_of
-from semix_jax.training import placement
-from semix_jax.training.keeper import Keeper
-from semix_jax.training.team import Team
+from semix_jax.training.checkpoints import CheckpointTrigger
+from semix_jax.training.seed_group import SeedGroup
 
 _log = logging.getLogger(__name__)
 
@@ -39,30 +38,32 @@ def run(
         return workdir.results
 
     setup = dataclasses.replace(Setup.of(config, task, mesh), extras=extras or Extras())
-    team = setup.choose_team(memory_of(mesh))
+    group = setup.choose_group(memory_of(mesh))
     with workdir.claim():
         if done := [seed for seed in config.seeds if seed in workdir.finished]:
             _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
-        keeper = Keeper(config.checkpoint_seconds)
-        _resume(setup, team, workdir, keeper)
-        for seeds in _teams(setup, workdir, team.size):
-            Trial(setup, seeds, team, workdir, keeper).run()
+        trigger = CheckpointTrigger(config.checkpoint_seconds)
+        _resume(setup, group, workdir, trigger)
+        for seeds in _seed_groups(setup, workdir, group.size):
+            Trial(setup, seeds, group, workdir, trigger).run()
         workdir.remove_checkpoints()
         runs = [workdir.finished[seed] for seed in config.seeds]
-        results = records.summary(config, task, setup.truth, runs, mesh)
+        revision = setup.recipe.backbone.revision
+        results = records.summary(config, task, setup.truth, runs, revision, mesh)
         workdir.write_results(results)
     return results
 
 
-def _resume(setup: Setup, team: Team, workdir: Workdir, keeper: Keeper) -> None:
+def _resume(setup: Setup, group: SeedGroup, workdir: Workdir, trigger: CheckpointTrigger) -> None:
     if record := workdir.load_checkpoint():
-        team = placement.resized(team, record["team_size"])
-        Trial(setup, record["seeds"], team, workdir, keeper).run(record)
+        group = group.resized(record["team_size"])
+        Trial(setup, record["seeds"], group, workdir, trigger).run(record)
 
 
-def _teams(setup: Setup, workdir: Workdir, size: int) -> Iterator[list[int]]:
-    """Seeds can share their steps if their folds are equally large."""
-    waiting = [seed for seed in setup.folds if seed not in workdir.finished]
-    for _, alike in itertools.groupby(waiting, lambda s: [len(f.train) for f in setup.folds[s]]):
+def _seed_groups(setup: Setup, workdir: Workdir, size: int) -> Iterator[list[int]]:
+    """Seeds can share their steps if their samples are equally large."""
+    sizes = {seed: [len(each.train) for each in own] for seed, own in setup.samples.items()}
+    waiting = [seed for seed in sizes if seed not in workdir.finished]
+    for _, alike in itertools.groupby(waiting, sizes.get):
         while seeds := list(itertools.islice(alike, size)):
             yield seeds

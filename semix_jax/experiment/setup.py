@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +12,19 @@ from ml_collections import ConfigDict
 from semix_jax import recipe
 from semix_jax.data import sampling
 from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
 from semix_jax.data.lengths import Lengths
 from semix_jax.data.tasks import Task
 from semix_jax.data.tokens import Corpus
+from semix_jax.encoders import backbones
 from semix_jax.encoders.base import Model
-from semix_jax.training import placement
-from semix_jax.training.course import Pupil
-from semix_jax.training.first_stages import FirstStages
-from semix_jax.training.footprint import Sketch, Sketcher
-from semix_jax.training.shapes import Outlook
-from semix_jax.training.team import Team
+from semix_jax.experiment.stage_cache import StageCache
+from semix_jax.training.footprint import AbstractStep, largest_step
+from semix_jax.training.seed_group import SeedGroup, choose_group
+from semix_jax.training.shapes import LengthStats
+from semix_jax.training.trainer import SeedData
 
-Instrument = Callable[["Setup", Pupil, Model], Iterable[dict[str, Any]]]
+Instrument = Callable[["Setup", SeedData, Model], Iterable[dict[str, Any]]]
 """Measures a trained model, as lines of JSON."""
 
 
@@ -31,7 +32,7 @@ Instrument = Callable[["Setup", Pupil, Model], Iterable[dict[str, Any]]]
 class Extras:
     """What a sweep adds to an experiment."""
 
-    first_stages: FirstStages | None = None
+    stage_cache: StageCache | None = None
     instruments: Mapping[str, Instrument] = dataclasses.field(default_factory=dict)  # By file.
 
 
@@ -41,60 +42,61 @@ class Setup:
     task: Task
     mesh: Mesh
     rows: np.ndarray  # The evaluation rows.
-    folds: dict[int, list[sampling.Fold]]  # By seed.
+    samples: dict[int, list[sampling.Sample]]  # By seed.
     recipe: recipe.Recipe
-    outlook: Outlook
+    lengths: LengthStats
     extras: Extras = Extras()
 
     @classmethod
     def of(cls, config: ConfigDict, task: Task, mesh: Mesh) -> Self:
         rows = sampling.evaluation_rows(task, config.data.eval_limit)
-        folds = {seed: sampling.folds(task, config.data, seed) for seed in config.seeds}
-        samples = [fold.train for own in folds.values() for fold in own]
-        built = recipe.build(config, task, samples, mesh)
-        lengths = [
+        samples = {seed: sampling.samples(task, config.data, seed) for seed in config.seeds}
+        trained_on = [sample.train for own in samples.values() for sample in own]
+        built = recipe.build(config, backbones.build(config, task, mesh), trained_on, mesh)
+        of_task, *of_samples = (
             Lengths.of(examples.texts, built.backbone.tokenizer)
-            for examples in [task.train, *(samples if len(samples) > 1 else [])]
-        ]
-        return cls(config, task, mesh, rows, folds, built, Outlook(lengths[0], lengths[1:]))
+            for examples in [task.train, *(trained_on if len(trained_on) > 1 else [])]
+        )
+        return cls(config, task, mesh, rows, samples, built, LengthStats(of_task, of_samples))
 
     @property
     def truth(self) -> np.ndarray:
-        return self.task.scorable.labels[self.rows]
+        return self.task.scorable.targets[self.rows]
 
-    def corpus(self, examples: Examples) -> Corpus:
-        return Corpus.of(examples, self.recipe.backbone.tokenizer)
+    def corpus(self, examples: Examples, copies: Sequence[tuple[int, Text]] = ()) -> Corpus:
+        return Corpus.tokenized(examples, self.recipe.backbone.tokenizer, copies)
 
-    def choose_team(self, memory: float | None) -> Team:
+    def choose_group(self, memory: float | None) -> SeedGroup:
         texts = min(self.config.batch_size, len(self._first_sample))
-        return placement.choose_team(
+        return choose_group(
             list(self.mesh.devices.flat),
             self.config.mesh,
-            seeds=len(self.folds),
-            tokens=self.outlook.task.total(texts, 0),
+            seeds=len(self.samples),
+            tokens=self.lengths.task.total(texts, 0),
             memory=memory,
-            bytes_a_seed=lambda team: max(
-                (sketch.estimate_bytes() for sketch in self.sketches(team)), default=1
+            bytes_a_seed=lambda group: max(
+                (step.estimate_bytes() for step in self.largest_steps(group)), default=1
             ),
         )
 
-    def sketches(self, team: Team) -> list[Sketch]:
+    def largest_steps(self, group: SeedGroup) -> list[AbstractStep]:
         """Returns the largest step of each stage that has updates."""
-        return [sketcher(self.outlook, team) for sketcher in self._sketchers]
+        return [step_for(group) for step_for in self._largest_steps]
 
     @property
     def _first_sample(self) -> Examples:
-        return self.folds[self.config.seeds[0]][0].train
+        return self.samples[self.config.seeds[0]][0].train
 
     @functools.cached_property
-    def _sketchers(self) -> list[Sketcher]:
-        originals, tokenizer = self.corpus(self._first_sample), self.recipe.backbone.tokenizer
+    def _largest_steps(self) -> list[Callable[[SeedGroup], AbstractStep]]:
         # Repeats stand in for the copies that would fill stage 2's batches.
-        repeats = self.config.batch_size if self.recipe.augmenter.makes_copies else 0
-        copies = [(0, originals.texts[row % len(originals)]) for row in range(repeats)]
-        corpora = originals, originals.with_copies(copies, tokenizer)
+        sample, repeats = self._first_sample, self.config.batch_size
+        rows = range(repeats if self.recipe.augmenter.makes_copies else 0)
+        augmented = self.corpus(sample, [(0, sample.texts[row % len(sample)]) for row in rows])
         return [
-            Sketcher(stage, self.recipe.new_model, corpus)
-            for stage, corpus in zip(self.recipe.stages, corpora, strict=True)
+            largest_step(stage, self.recipe.new_model, corpus, self.lengths)
+            for stage, corpus in zip(
+                self.recipe.stages, (augmented.originals, augmented), strict=True
+            )
             if stage.schedule_for(corpus).updates
         ]

@@ -17,6 +17,7 @@ from semix_jax.encoders.base import Model
 from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.ops.labels import mix
 from semix_jax.pairing.base import Beta, Pairs
+from semix_jax.targets import Target
 
 
 class Setting(NamedTuple):
@@ -61,8 +62,9 @@ class Batch(struct.PyTreeNode):
     """An update's examples, with any partners from outside it, and their mixtures."""
 
     texts: Texts
-    labels: Array
+    targets: Array  # [texts, classes]
     mixtures: Mixtures
+    target: Target = struct.field(pytree_node=False)
 
 
 class Mixed(NamedTuple):
@@ -77,7 +79,7 @@ class Mixer(abc.ABC):
 
     Attributes:
         shares: its paper's distribution of lambda; None if it sets lambda itself.
-        needs_words: it cannot start from the kept states of frozen layers.
+        needs_words: it cannot start from the cached states of frozen layers.
         growth: how many times as long as their anchors a batch's mixtures tend to be, at most.
         loss_weights: its paper's weights on the originals and on the mixtures.
     """

@@ -5,7 +5,6 @@ import dataclasses
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
@@ -53,7 +52,7 @@ def saliency(model: Model, batch: Batch) -> jax.Array:
 
     def loss(hidden: jax.Array) -> jax.Array:
         logits = model.finish(hidden, batch.texts.packing, NO_DROPOUT, start=0)
-        return jnp.sum(optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels))
+        return batch.target.loss(logits, batch.targets, jnp.ones(len(logits)))
 
     gradient = jax.grad(loss)(model.embed(batch.texts, NO_DROPOUT))
     return jnp.sqrt(jnp.mean(jnp.square(gradient), axis=-1))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 
-from semix_jax.ops.difficulty import margin, median_split
+from semix_jax.ops.difficulty import median_split
 from semix_jax.pairing.base import Beta, Evidence, Pairs, shuffled_batches
 from semix_jax.pairing.neighbours import nearest_among
 
@@ -21,16 +21,16 @@ class AreaUnderMargin:
     shares: Beta
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
-        logits, vectors = evidence.outputs()
+        (logits, vectors), target, targets = evidence.outputs(), evidence.target, evidence.targets
         # A short stage 1 may not reach every example; its final margin stands in.
         unseen = np.isnan(evidence.mean_margins)
-        areas = np.where(unseen, margin(logits, evidence.labels), evidence.mean_margins)
+        areas = np.where(unseen, target.margin(logits, targets), evidence.mean_margins)
         _, is_easy = jax.device_get(median_split(-areas))
         easy, hard = np.flatnonzero(is_easy), np.flatnonzero(~is_easy)
 
         # With two classes both entries of |p - y| are equal, and every cosine would be 1.
-        if (classes := logits.shape[1]) > 2:
-            vectors = np.abs(jax.nn.softmax(logits) - jax.nn.one_hot(evidence.labels, classes))
+        if logits.shape[1] > 2:
+            vectors = np.abs(target.probabilities(logits) - targets.astype(np.float32))
         partners = np.empty((2, len(areas)), int)
         for own, opposite in ((easy, hard), (hard, easy)):
             for kind, sign in enumerate((1, -1)):

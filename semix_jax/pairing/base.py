@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semix_jax.targets import Target
+
 
 class Outputs(NamedTuple):
     """What a model makes of some texts, with dropout off."""
@@ -17,8 +19,9 @@ class Outputs(NamedTuple):
 class Evidence(NamedTuple):
     """What is known of the training examples when a stage starts."""
 
-    labels: np.ndarray
-    sources: np.ndarray
+    target: Target
+    targets: np.ndarray  # [examples, classes]
+    sources: np.ndarray  # The example that each is, or is an augmented copy of.
     outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
     mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.
 

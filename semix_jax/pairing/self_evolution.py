@@ -1,17 +1,14 @@
 """Self-evolution (Zheng et al. 2023): similar partners of like difficulty, easy first."""
 
 import dataclasses
-import logging
 from collections.abc import Iterator
 
 import jax
 import numpy as np
 
-from semix_jax.ops.difficulty import difficulty, median_split
+from semix_jax.ops.difficulty import median_split
 from semix_jax.pairing.base import Beta, Evidence, Pairs, shuffled_batches
 from semix_jax.pairing.neighbours import nearest_among
-
-_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,14 +26,9 @@ class SelfEvolution:
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         outputs = evidence.outputs()
-        difficulties = difficulty(jax.nn.softmax(outputs.logits), evidence.labels)
-        median, is_easy = jax.device_get(median_split(difficulties))
+        difficulties = evidence.target.difficulty(outputs.logits, evidence.targets)
+        _, is_easy = jax.device_get(median_split(difficulties))
         easy, hard = np.flatnonzero(is_easy), np.flatnonzero(~is_easy)
-        # If the values huddle together, the split is mostly noise.
-        _log.info(
-            "Difficulty runs from %.3f to %.3f, median %.3f: %d easy, %d hard.",
-            *(difficulties.min(), difficulties.max(), median, len(easy), len(hard)),
-        )
         partners = np.empty(len(is_easy), int)
         for members in (easy, hard):
             partners[members] = nearest_among(members, members, outputs.vectors, evidence.sources)

@@ -16,5 +16,5 @@ class Shuffled:
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         while True:
-            for anchors in shuffled_batches(np.arange(len(evidence.labels)), size, rng):
+            for anchors in shuffled_batches(np.arange(len(evidence.targets)), size, rng):
                 yield Pairs.of(anchors, np.roll(anchors, len(anchors) // 2), self.shares.draw(rng))

@@ -4,7 +4,7 @@ import time
 
 from etils import epath
 
-from semix_jax.training.loop import Pause, Schedule
+from semix_jax.training.loop import Schedule, StepReport
 from semix_jax.training.step import Metrics
 
 _SECONDS_UNFLUSHED = 30  # A bucket is sent the whole file each time.
@@ -20,15 +20,17 @@ class Board:
         self._writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
         self._flushed_at = time.monotonic()
 
-    def write(self, stage: str, schedule: Schedule, pause: Pause, metrics: list[Metrics]) -> None:
+    def write(
+        self, stage: str, schedule: Schedule, report: StepReport, metrics: list[Metrics]
+    ) -> None:
         """Takes one seed's metrics. Each stage has its own tags, and counts its own updates."""
         from tensorboardX.proto import event_pb2
 
-        for update, each in enumerate(metrics, pause.updates - len(metrics) + 1):
+        for update, each in enumerate(metrics, report.updates - len(metrics) + 1):
             scalars = {
                 "loss": float(each["loss"]),
                 "learning_rate": schedule.rates(update - 1).learning_rate,
-                "updates_per_second": len(metrics) / pause.seconds,
+                "updates_per_second": len(metrics) / report.seconds,
             }
             event = event_pb2.Event(wall_time=time.time(), step=update)
             for name, value in scalars.items():

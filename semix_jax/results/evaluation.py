@@ -4,36 +4,30 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import metrics
 
-from semix_jax.data.labels import Label, label_name, printable
+from semix_jax.data.labels import label_name, printable
 from semix_jax.results import scores
+from semix_jax.targets import Prediction, Target, is_right
 
 _WIDEST_MATRIX = 12  # Classes; with more, the commonest mistakes are listed instead.
 
 
-def report(
-    truth: np.ndarray, probabilities: np.ndarray, classes: Sequence[Label]
-) -> dict[str, Any]:
-    predicted = probabilities.argmax(axis=1)
-    confusion = np.zeros((len(classes), len(classes)), int)
-    np.add.at(confusion, (truth, predicted), 1)
-    totals = zip(confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1), strict=True)
+def report(target: Target, truth: np.ndarray, prediction: Prediction) -> dict[str, Any]:
+    chosen = prediction.chosen
+    columns = metrics.precision_recall_fscore_support(truth, chosen, zero_division=0)
+    by_class = zip(*(column.tolist() for column in columns), strict=True)
     return {
         "rows": len(truth),
-        **scores.score(truth, predicted),
-        "ece": scores.calibration_error(truth, probabilities),
-        "majority": scores.majority(truth)["accuracy"],
-        "classes": list(classes),
+        **target.scores(truth, chosen),
+        "ece": scores.calibration_error(is_right(truth, chosen), prediction.confidence),
+        "majority": scores.majority(target, truth)["majority"],
+        "classes": list(target.classes),
         "by_class": {
-            label_name(label): {
-                "precision": hits / max(given, 1),
-                "recall": hits / max(support, 1),
-                "f1": 2 * hits / max(given + support, 1),
-                "support": int(support),
-            }
-            for label, (hits, given, support) in zip(classes, totals, strict=True)
+            label_name(label): {"precision": p, "recall": r, "f1": f1, "support": int(support)}
+            for label, (p, r, f1, support) in zip(target.classes, by_class, strict=True)
         },
-        "confusion_matrix": confusion.tolist(),
+        "confusion_matrix": target.confusion(truth, chosen).tolist(),
     }
 
 

@@ -1,6 +1,7 @@
 """An evaluation as one HTML page, with no script and nothing fetched."""
 
 import importlib.resources
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from semix_jax.data.examples import Examples
 from semix_jax.results import scores
+from semix_jax.targets import Prediction, is_right
 
 _WIDEST_MATRIX = 20  # Classes; with more, it shows those of the commonest mistakes.
 _MISTAKES, _CHARACTERS, _CURVE_POINTS = 30, 600, 200
@@ -19,19 +21,19 @@ def render(
     scored: Mapping[str, Any],
     examples: Examples,
     numbers: Sequence[int],
-    probabilities: np.ndarray,
+    prediction: Prediction,
 ) -> str:
     """Takes `evaluation.report` of the examples, and the number of each one's row."""
     names, confusion = list(scored["by_class"]), np.array(scored["confusion_matrix"])
-    predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-    surest_first, is_right = np.argsort(-confidence, kind="stable"), predicted == examples.labels
-    wrong = surest_first[~is_right[surest_first]]
+    truth, (_, chosen, confidence) = examples.targets, prediction
+    surest_first, right = np.argsort(-confidence, kind="stable"), is_right(truth, chosen)
+    wrong = surest_first[~right[surest_first]]
     mistakes = [
         {
             "row": numbers[row],
             "text": [_shortened(side) for side in examples.texts[row]],
-            "truth": names[examples.labels[row]],
-            "label": names[predicted[row]],
+            "truth": ", ".join(itertools.compress(names, truth[row])),
+            "label": ", ".join(itertools.compress(names, chosen[row])),
             "confidence": confidence[row],
         }
         for row in wrong[:_MISTAKES]
@@ -46,18 +48,18 @@ def render(
         title=title,
         scored=scored,
         matrix=[(names[row], confusion[row, shown], max(totals[row], 1)) for row in shown],
-        reliability=scores.reliability(examples.labels, probabilities),
-        coverage=coverage(is_right[surest_first], confidence[surest_first]),
+        reliability=scores.reliability(right, confidence),
+        coverage=coverage(right[surest_first], confidence[surest_first]),
         mistakes=mistakes,
         wrong=len(wrong),
     )
 
 
-def coverage(is_right: np.ndarray, confidence: np.ndarray) -> list[tuple[float, float, float]]:
+def coverage(right: np.ndarray, confidence: np.ndarray) -> list[tuple[float, float, float]]:
     """Returns (share answered, accuracy, lowest confidence), given rows from surest to least."""
-    counts = np.unique(np.ceil(np.linspace(0, len(is_right), _CURVE_POINTS + 1)[1:]).astype(int))
-    accuracy = np.cumsum(is_right)[counts - 1] / counts
-    return list(zip(counts / len(is_right), accuracy, confidence[counts - 1], strict=True))
+    counts = np.unique(np.ceil(np.linspace(0, len(right), _CURVE_POINTS + 1)[1:]).astype(int))
+    accuracy = np.cumsum(right)[counts - 1] / counts
+    return list(zip(counts / len(right), accuracy, confidence[counts - 1], strict=True))
 
 
 def _most_confused(confusion: np.ndarray) -> np.ndarray:

@@ -12,25 +12,30 @@ from ml_collections import ConfigDict
 from semix_jax import __version__
 from semix_jax.augment.base import Copy
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Label, label_name, text_fields
+from semix_jax.data.labels import label_name, text_fields
 from semix_jax.data.tasks import Task
 from semix_jax.results import scores
+from semix_jax.targets import Prediction, Target
 
 _LIBRARIES = ("jax", "jaxlib", "flax", "optax", "numpy", "transformers", "tokenizers")
 
 
 def summary(
-    config: ConfigDict, task: Task, truth: np.ndarray, runs: Sequence[dict[str, Any]], mesh: Mesh
+    config: ConfigDict,
+    task: Task,
+    truth: np.ndarray,
+    runs: Sequence[dict[str, Any]],
+    revision: str | None,
+    mesh: Mesh,
 ) -> dict[str, Any]:
-    majority = scores.majority(truth)
     return {
         "task": task.name,
         "method": config.method,
         "encoder": config.encoder,
-        "classes": task.classes,
+        "revision": revision,
+        "classes": task.target.classes,
         "eval_rows": len(truth),
-        "majority": majority["accuracy"],
-        "majority_macro_f1": majority["macro_f1"],
+        **scores.majority(task.target, truth),
         "runs": runs,
         "mean": scores.mean(runs),
         "std": scores.deviation(runs),
@@ -45,24 +50,24 @@ def summary(
 
 
 def predictions(
-    rows: np.ndarray, truth: np.ndarray, probabilities: np.ndarray, classes: Sequence[Label]
+    rows: np.ndarray, truth: np.ndarray, prediction: Prediction, target: Target
 ) -> Iterator[dict[str, Any]]:
-    names = [label_name(label) for label in classes]
-    for row, true_id, chances in zip(rows, truth, probabilities, strict=True):
+    names = list(map(label_name, target.classes))
+    answers = target.decode(truth), target.decode(prediction.chosen), prediction.probabilities
+    for row, true, predicted, probabilities in zip(rows.tolist(), *answers, strict=True):
         yield {
-            "index": int(row),
-            "truth": classes[true_id],
-            "label": classes[chances.argmax()],
-            "probabilities": dict(zip(names, chances.tolist(), strict=True)),
+            "index": row,
+            "truth": true,
+            target.key: predicted,
+            "probabilities": dict(zip(names, probabilities.tolist(), strict=True)),
         }
 
 
-def augmented(
-    copies: Sequence[Copy], originals: Examples, classes: Sequence[Label]
-) -> Iterator[dict[str, Any]]:
+def augmented(copies: Sequence[Copy], originals: Examples) -> Iterator[dict[str, Any]]:
+    labels = originals.target.decode(originals.targets)
     for source, text in copies:
         yield {
             **text_fields(text),
-            "label": classes[originals.labels[source]],
+            originals.target.key: labels[source],
             **dict(zip(("source", "source_pair"), originals.texts[source], strict=False)),
         }

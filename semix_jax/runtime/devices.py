@@ -1,6 +1,6 @@
 """The devices, in rows that each train their own seeds and share those seeds' batches."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
 import jax
@@ -26,6 +26,20 @@ def local_part(mesh: Mesh) -> Mesh:
 
 def on_cpu(mesh: Mesh) -> bool:
     return mesh.devices.flat[0].platform == "cpu"
+
+
+def compiler_options(mesh: Mesh) -> dict[str, Any]:
+    """Makes a GPU's sums and choice of kernels repeatable, so that a resumed run is exact."""
+    if mesh.devices.flat[0].platform != "gpu":
+        return {}
+    # Without the second, a deterministic scatter adds its rows one at a time.
+    return {"xla_gpu_deterministic_ops": True, "xla_gpu_enable_scatter_determinism_expander": True}
+
+
+def shape_of(inputs: Any) -> Hashable:
+    """Is equal for inputs that one executable serves."""
+    leaves, structure = jax.tree.flatten(inputs)
+    return structure, *map(np.shape, leaves)
 
 
 def memory_of(mesh: Mesh) -> int | None:

@@ -30,7 +30,7 @@ def read(folder: Path) -> list[Line]:
     return list(distinct.values())
 
 
-class Book:
+class ResultLog:
     """The folder that lines are added to. Each part writes its own files, and reads them all."""
 
     def __init__(self, folder: Path, part: tuple[int, int]):

@@ -9,26 +9,25 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.special
 
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
+from semix_jax.inference import infer
 from semix_jax.runtime import progress
 from semix_jax.runtime.seeding import generator
 from semix_jax.studies import training_fit
-from semix_jax.training.course import Pupil
-from semix_jax.training.inference import infer
+from semix_jax.training.trainer import SeedData
 
 
-def measure(points: int, setup: Setup, pupil: Pupil, model: Model) -> Iterator[dict[str, Any]]:
+def measure(points: int, setup: Setup, data: SeedData, model: Model) -> Iterator[dict[str, Any]]:
     """Covers [-1, 1]². A seed has the same draws and rows under every method."""
-    rng = generator(pupil.seed, "surface")
+    rng = generator(data.seed, "surface")
     first, second = direction(model, rng), direction(model, rng)
-    tokens, labels = training_fit.sample(pupil)
-    with progress.bar(f"seed {pupil.seed} surface", points**2, "point") as bar:
+    rows = training_fit.sample(data)
+    with progress.bar(f"seed {data.seed} surface", points**2, "point") as bar:
         for a, b in itertools.product(np.linspace(-1, 1, points).round(6).tolist(), repeat=2):
-            logits = infer(_moved(model, first, second, a, b), tokens, setup.mesh).logits
-            logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(labels)), labels]
+            logits = infer(_moved(model, first, second, a, b), rows.tokens, setup.mesh).logits
+            logs = rows.target.log_likelihood(logits, rows.targets)
             yield {"a": a, "b": b, "loss": round(float(-logs.mean()), 5)}
             bar.update()
 

@@ -18,10 +18,10 @@ from semix_jax.data import tasks
 from semix_jax.errors import UsageError, first_line
 from semix_jax.experiment import runner
 from semix_jax.experiment.setup import Extras, Instrument
+from semix_jax.experiment.stage_cache import StageCache
 from semix_jax.results.workdir import file_stamps
 from semix_jax.studies import lines, surface, training_fit, transfer
 from semix_jax.studies.grid import Cell
-from semix_jax.training.first_stages import FirstStages
 
 _log = logging.getLogger(__name__)
 
@@ -44,13 +44,13 @@ def run(
     ordered = [cell for group in by_first_stage.values() for cell in group]
     # Parts are runs of neighbours, so that they share what they can.
     first, last = (len(ordered) * (part[0] + end) // part[1] for end in (0, 1))
-    book, inputs = lines.Book(out, part), _Inputs()
+    written, inputs = lines.ResultLog(out, part), _Inputs()
     for cell in ordered[first:last]:
-        book.check(cell.sweep, cell.name, functools.partial(inputs.of, cell.config))
-    waiting = [c for c in ordered[first:last] if not book.has(c.sweep, c.name, c.config.seeds)]
+        written.check(cell.sweep, cell.name, functools.partial(inputs.of, cell.config))
+    waiting = [c for c in ordered[first:last] if not written.has(c.sweep, c.name, c.config.seeds)]
     _log.info("%d of %d cells are still to run.", len(waiting), last - first)
 
-    started, failed, kept = time.perf_counter(), 0, FirstStages()
+    started, failed, kept = time.perf_counter(), 0, StageCache()
     for done, cell in enumerate(waiting):
         if done and cell.first_stage != waiting[done - 1].first_stage:
             kept.clear()
@@ -69,7 +69,7 @@ def run(
         else:
             runs = [each for each in results["runs"] if each["seed"] in cell.config.seeds]
             origin = {"inputs": inputs.of(cell.config)}
-            book.add(cell.sweep, [_line(cell, results, each, folder) | origin for each in runs])
+            written.add(cell.sweep, [_line(cell, results, each, folder) | origin for each in runs])
     if failed:
         raise UsageError(f"{failed} cell(s) failed; see above. The same command tries them again.")
 

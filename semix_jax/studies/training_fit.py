@@ -5,23 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
+from semix_jax.inference import infer
 from semix_jax.runtime.seeding import generator
-from semix_jax.training.course import Pupil
-from semix_jax.training.inference import infer
+from semix_jax.targets import is_right
+from semix_jax.training.trainer import SeedData
 
 _MOST_ROWS = 1000
 
 
-def measure(setup: Setup, pupil: Pupil, model: Model) -> Iterator[dict[str, Any]]:
-    tokens, labels = sample(pupil)
-    logits = infer(model, tokens, setup.mesh, None, setup.outlook.task.lane).logits
-    yield {"accuracy": float(np.mean(logits.argmax(axis=1) == labels))}
+def measure(setup: Setup, data: SeedData, model: Model) -> Iterator[dict[str, Any]]:
+    rows = sample(data)
+    logits = infer(model, rows.tokens, setup.mesh, None, setup.lengths.task.lane).logits
+    yield {"accuracy": float(is_right(rows.targets, rows.target.predict(logits).chosen).mean())}
 
 
-def sample(pupil: Pupil) -> tuple[list[np.ndarray], np.ndarray]:
-    """Returns the tokens and labels of training rows, which are the same under every method."""
-    originals = pupil.originals
-    rows = generator(pupil.seed, "training rows").permutation(len(originals))[:_MOST_ROWS]
-    return [originals.tokens[row] for row in rows], originals.labels[rows]
+def sample(data: SeedData) -> Corpus:
+    """Returns training rows, which are the same under every method."""
+    originals = data.corpus.originals
+    rows = generator(data.seed, "training rows").permutation(len(originals))[:_MOST_ROWS]
+    return originals.take(np.sort(rows))

@@ -12,34 +12,32 @@ from semix_jax.data.labels import Text
 from semix_jax.encoders.base import Model
 from semix_jax.errors import UsageError
 from semix_jax.experiment.setup import Setup
+from semix_jax.inference import infer
 from semix_jax.results import scores
-from semix_jax.training.course import Pupil
-from semix_jax.training.inference import infer
+from semix_jax.training.trainer import SeedData
 
 
 def measure(
-    targets: Sequence[str], setup: Setup, pupil: Pupil, model: Model
+    names: Sequence[str], setup: Setup, data: SeedData, model: Model
 ) -> Iterator[dict[str, Any]]:
     """Matches classes by their number, and leaves out texts of the source's training split."""
     shared = set(map(_letters, setup.task.train.texts))
-    for name in targets:
+    for name in names:
         config = config_files.load(config_files.locate(name))
         config.data.dir = setup.config.data.dir
-        target = tasks.load(config)
-        if len(target.classes) != len(setup.task.classes):
+        task = tasks.load(config)
+        if len(task.target.classes) != len(setup.task.target.classes):
             raise UsageError(f"{name} has another number of classes. Take it out of `transfer`.")
-        rows = target.scorable.take(sampling.evaluation_rows(target, setup.config.data.eval_limit))
+        rows = task.scorable.take(sampling.evaluation_rows(task, setup.config.data.eval_limit))
         rows = rows.take(np.flatnonzero([_letters(text) not in shared for text in rows.texts]))
         if not len(rows):
             raise UsageError(f"{name} has no texts of its own. Take it out of `transfer`.")
-        predicted = infer(model, setup.corpus(rows).tokens, setup.mesh).logits.argmax(axis=1)
-        majority = scores.majority(rows.labels)
+        logits = infer(model, setup.corpus(rows).tokens, setup.mesh).logits
         yield {
-            "task": target.name,
-            **scores.score(rows.labels, predicted),
+            "task": task.name,
+            **task.target.scores(rows.targets, task.target.predict(logits).chosen),
             "eval_rows": len(rows),
-            "majority": majority["accuracy"],
-            "majority_macro_f1": majority["macro_f1"],
+            **scores.majority(task.target, rows.targets),
         }
 
 

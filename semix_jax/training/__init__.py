@@ -1,1 +1,1 @@
-"""The one train step, and the loops around it."""
+"""The train step, and the one trainer that runs it."""

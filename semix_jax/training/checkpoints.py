@@ -1,12 +1,16 @@
-"""Arrays on disk or in a bucket. No other module knows Orbax, which is slow to import.
+"""Saving and restoring checkpoints, on disk or in a bucket.
 
-With several hosts, each must make the same calls and see the same folder.
+No other module knows Orbax, which is slow to import. With several hosts, each must make the same
+calls and see the same folder.
 """
 
 import contextlib
 import json
 import logging
-from collections.abc import Iterator
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -14,11 +18,45 @@ import numpy as np
 from etils import epath
 from flax import nnx
 
-from semix_jax.errors import UsageError, first_line
+from semix_jax.errors import Terminated, UsageError, first_line
 from semix_jax.runtime import hosts
 
 _log = logging.getLogger(__name__)
 _KEPT = 2  # The older serves if the newer is damaged.
+
+
+class CheckpointTrigger:
+    """Saves at intervals and on SIGTERM. All hosts act together, whichever saw the cause."""
+
+    def __init__(self, seconds: float):
+        self._seconds, self._saved_at = seconds, time.monotonic()
+        self._signalled = False
+
+    @contextlib.contextmanager
+    def deferring_sigterm(self) -> Iterator[None]:
+        """Notes the signal for `poll`. Only the main thread can."""
+        with contextlib.ExitStack() as undo:
+            if threading.current_thread() is threading.main_thread():
+                before = signal.signal(signal.SIGTERM, self._note_signal)
+                undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+            yield
+
+    def poll(self, save: Callable[[], None]) -> None:
+        is_late = time.monotonic() - self._saved_at >= self._seconds
+        must_stop, is_late = hosts.anywhere(self._signalled, is_late)
+        if must_stop or is_late:
+            save()
+            self._saved_at = time.monotonic()
+        if must_stop:
+            raise Terminated
+
+    def stop_if_told(self) -> None:
+        """For when there is nothing to save."""
+        if hosts.anywhere(self._signalled, False)[0]:
+            raise Terminated
+
+    def _note_signal(self, *_: object) -> None:
+        self._signalled = True
 
 
 def save_weights(model: nnx.Module, folder: epath.Path) -> None:

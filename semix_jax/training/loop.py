@@ -11,8 +11,7 @@ import numpy as np
 from semix_jax.errors import UsageError
 from semix_jax.runtime import progress
 from semix_jax.runtime.devices import on_cpu
-from semix_jax.training.executables import Executables
-from semix_jax.training.step import Metrics, Rates, State
+from semix_jax.training.step import CompiledStep, Metrics, Rates, State
 
 _UPDATES_UNREAD = 25  # Reading a loss makes the host wait, and an accelerator then waits too.
 
@@ -37,38 +36,38 @@ class Schedule:
         return Rates(float(self.learning_rate * factor), float(self.weight_decay))
 
 
-class Pause(NamedTuple):
-    """The moment at which the host has caught up with the devices."""
+class StepReport(NamedTuple):
+    """What the loop yields whenever it has read the metrics from the devices."""
 
     updates: int  # In the stage so far.
     state: State  # Valid until the loop goes on.
-    metrics: list[list[Metrics]]  # For each seed, those of each update since the last pause.
+    metrics: list[list[Metrics]]  # For each seed, those of each update since the last report.
     seconds: float  # That these updates took.
 
 
 def train(
     state: State,
-    step: Executables,
+    step: CompiledStep,
     batches: Iterator[Any],
     schedule: Schedule,
     title: str,
     *,
     done: int = 0,
-    pause_every: int = 0,
-) -> Iterator[Pause]:
-    """Runs a stage, pausing now and then and after its last update.
+    report_every: int = 0,
+) -> Iterator[StepReport]:
+    """Runs a stage, reporting now and then and after its last update.
 
     Args:
         state: its arrays are donated, so it must not be used again.
         step: the metrics of its loss include `loss`.
-        batches: the team's inputs, on the host.
+        batches: the group's inputs, on the host.
         schedule: the number of updates and their rates.
         title: names the stage to the user.
         done: the updates that `state` has had.
-        pause_every: pause also after each multiple of this.
+        report_every: report also after each multiple of this.
     """
     # On CPU, a queued step would only hold a second block of scratch memory.
-    periods = (1 if on_cpu(step.team.mesh) else _UPDATES_UNREAD, pause_every, schedule.updates)
+    periods = (1 if on_cpu(step.group.mesh) else _UPDATES_UNREAD, report_every, schedule.updates)
     unread, started = [], time.perf_counter()
     with progress.bar(title, schedule.updates - done, "update") as bar:
         for update in range(done + 1, schedule.updates + 1):
@@ -85,13 +84,6 @@ def train(
                     )
             bar.set_postfix(loss=f"{np.mean(metrics['loss']):.3f}", refresh=False)
             bar.update(len(read))
-            by_seed = list(map(list, zip(*map(step.team.split, read), strict=True)))
-            yield Pause(update, state, by_seed, time.perf_counter() - started)
+            by_seed = list(map(list, zip(*map(step.group.split, read), strict=True)))
+            yield StepReport(update, state, by_seed, time.perf_counter() - started)
             unread, started = [], time.perf_counter()
-
-
-def finish(state: State, pauses: Iterator[Pause]) -> Any:
-    """Lets a stage that started from `state` run to its end, and returns the trained module."""
-    for pause in pauses:
-        state = pause.state
-    return state.module

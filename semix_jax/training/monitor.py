@@ -1,17 +1,36 @@
-"""Loss curves, and keeping the weights that do best on the dev rows."""
+"""What is recorded while a seed trains: margins, loss curves and its best weights."""
 
 import dataclasses
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, Self, TypedDict
 
 import jax
 import numpy as np
-import scipy.special
 from jax.sharding import Mesh
 
 from semix_jax.data.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.training.inference import infer
+from semix_jax.inference import infer
+from semix_jax.targets import is_right
 from semix_jax.training.step import Metrics
+
+
+class MarginLog(NamedTuple):
+    """Each example's mean logit margin over the times that it was trained on."""
+
+    totals: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def empty(cls, examples: int) -> Self:
+        return cls(*np.zeros((2, examples)))
+
+    def record(self, metrics: Metrics) -> None:
+        seen = metrics["rows"] >= 0
+        self.totals[metrics["rows"][seen]] += metrics["margins"][seen]
+        self.counts[metrics["rows"][seen]] += 1
+
+    def means(self) -> np.ndarray:
+        return self.totals / np.where(self.counts > 0, self.counts, np.nan)
 
 
 class History(TypedDict):
@@ -72,8 +91,8 @@ class Monitor:
 
     def _scores(self, name: str, model: Model, rows: Corpus) -> dict[str, float]:
         logits = infer(model, rows.tokens, self.mesh, lane=self.lane).logits
-        logs = scipy.special.log_softmax(logits, axis=1)[np.arange(len(rows)), rows.labels]
+        chosen = rows.target.predict(logits).chosen
         return {
-            f"{name}_loss": float(-logs.mean()),
-            f"{name}_accuracy": float(np.mean(logits.argmax(axis=-1) == rows.labels)),
+            f"{name}_loss": float(-rows.target.log_likelihood(logits, rows.targets).mean()),
+            f"{name}_accuracy": float(is_right(rows.targets, chosen).mean()),
         }

@@ -1,6 +1,7 @@
 """The classification loss: a mixer, a smoother and the weights of their terms."""
 
 import dataclasses
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -8,12 +9,30 @@ from flax import nnx, struct
 
 from semix_jax.data.packing import Array
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.mixers.base import Batch, Mixer
-from semix_jax.ops.difficulty import margin
-from semix_jax.ops.labels import mix, soft_cross_entropy
-from semix_jax.training.smoothers import Smoother
+from semix_jax.ops.labels import mix, smooth_by_instance
 from semix_jax.training.step import Metrics
+
+Smoother = Callable[[Model, Batch, jax.Array], jax.Array]
+"""Returns the batch's targets, smoothed with a weight alpha."""
+
+
+def unsmoothed(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
+    return batch.targets
+
+
+def uniform(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
+    return batch.target.smooth_uniformly(batch.targets, alpha)
+
+
+def instance(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
+    """Leans towards the current model's prediction on the unmixed text, with dropout off."""
+    logits = jax.lax.stop_gradient(model)(batch.texts, NO_DROPOUT)
+    return smooth_by_instance(batch.targets, batch.target.probabilities(logits), alpha)
+
+
+SMOOTHERS: dict[str, Smoother] = {"none": unsmoothed, "uniform": uniform, "instance": instance}
 
 
 class FixedShares(nnx.Module):
@@ -47,8 +66,8 @@ class Learner(nnx.Module):
 class Inputs(struct.PyTreeNode):
     batch: Batch
     rows: Array  # [texts] each text's row in the corpus.
-    weights: Array  # [texts] 0 for filler, and for partners from outside the batch.
-    mixture_weights: Array  # [mixtures] 0 for filler.
+    weights: Array  # [texts] 0 for empty slots, and for partners from outside the batch.
+    mixture_weights: Array  # [mixtures] 0 for empty slots.
     key: DropoutKey
     alpha: Array  # The smoother's weight.
     head_l2: Array
@@ -67,8 +86,7 @@ class Objective:
         batch = batch.replace(mixtures=mixtures.replace(shares=shares))
         mixed = self.mixer(model, batch, inputs.key.fold(0), inputs.key.fold(1))
 
-        one_hot = jax.nn.one_hot(batch.labels, model.head.out_features)
-        targets = self.smoother(model, batch.texts, one_hot, inputs.alpha)
+        target, targets = batch.target, self.smoother(model, batch, inputs.alpha)
         mixed_targets = mix(targets[mixtures.anchors], targets[mixtures.partners], mixed.shares)
 
         # A term of weight zero is left out, so that the compiler drops its whole pass.
@@ -76,11 +94,11 @@ class Objective:
         loss, metrics = jnp.zeros(()), {}
         if on_originals:
             logits = mixed.original_logits
-            loss += on_originals * soft_cross_entropy(logits, targets, inputs.weights)
-            metrics["margins"] = margin(logits, batch.labels)
+            loss += on_originals * target.loss(logits, targets, inputs.weights)
+            metrics["margins"] = target.margin(logits, batch.targets)
             metrics["rows"] = jnp.where(inputs.weights > 0, inputs.rows, -1)
         if on_mixtures:
             weights = inputs.mixture_weights
-            loss += on_mixtures * soft_cross_entropy(mixed.logits, mixed_targets, weights)
+            loss += on_mixtures * target.loss(mixed.logits, mixed_targets, weights)
         penalty = 0.5 * inputs.head_l2 * jnp.sum(jnp.square(model.head.kernel[...]))
         return loss + penalty, {"loss": loss, **metrics}

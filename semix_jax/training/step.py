@@ -1,15 +1,21 @@
-"""The train step: AdamW on any loss, with the state donated."""
+"""The train step: AdamW on any loss. It reuses the memory of the state that it is given."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
 import optax
 from flax import nnx, struct
 
-from semix_jax.runtime.devices import place, replicated
-from semix_jax.training.team import Team
+from semix_jax.runtime import allocator
+from semix_jax.runtime.devices import compiler_options, on_cpu, place, replicated, shape_of
+from semix_jax.training.seed_group import SeedGroup
+
+_COMPILES_AT_ONCE = 2  # Each takes one core, and for BERT half a gigabyte.
+# It takes a fifth less scratch memory, and no longer.
+_CPU_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 Metrics = dict[str, jax.Array]
 Loss = Callable[[Any, Any], tuple[jax.Array, Metrics]]
@@ -30,12 +36,12 @@ class State(struct.PyTreeNode):
     graph: nnx.GraphDef = struct.field(pytree_node=False)
 
     @classmethod
-    def create(cls, module: nnx.Module, team: Team) -> "State":
-        """Takes over the arrays of the team's module: the first step overwrites them."""
+    def create(cls, module: nnx.Module, group: SeedGroup) -> "State":
+        """Takes over the arrays of the group's module: the first step overwrites them."""
         graph, variables = nnx.split(module)
         params, frozen = nnx.split_state(variables, nnx.Param, ...)
-        params, frozen = place((params, frozen), team.state_shardings((params, frozen)))
-        return cls(params, frozen, _init_optimizer(params, team), graph)
+        params, frozen = place((params, frozen), group.state_shardings((params, frozen)))
+        return cls(params, frozen, _init_optimizer(params, group), graph)
 
     @property
     def module(self) -> Any:
@@ -50,29 +56,70 @@ def _adamw(rates: Rates) -> optax.GradientTransformation:
     return optax.adamw(rates.learning_rate, weight_decay=rates.weight_decay, mask=matrices)
 
 
-@functools.partial(jax.jit, static_argnames="team")
-def _init_optimizer(params: nnx.State, team: Team) -> optax.OptState:
-    return team.at_rest(team.each(_adamw(Rates(0.0, 0.0)).init)(params))
+@functools.partial(jax.jit, static_argnames="group")
+def _init_optimizer(params: nnx.State, group: SeedGroup) -> optax.OptState:
+    return group.at_rest(group.each(_adamw(Rates(0.0, 0.0)).init)(params))
 
 
 # The inner jit traces it once for every shape of batch.
-@functools.partial(jax.jit, static_argnames="team")
-def _update(state: State, gradients: nnx.State, rates: Rates, team: Team) -> State:
-    updates, optimizer = team.each(_adamw(rates).update)(
-        team.at_rest(gradients), state.optimizer, state.params
+@functools.partial(jax.jit, static_argnames="group")
+def _update(state: State, gradients: nnx.State, rates: Rates, group: SeedGroup) -> State:
+    updates, optimizer = group.each(_adamw(rates).update)(
+        group.at_rest(gradients), state.optimizer, state.params
     )
     params = optax.apply_updates(state.params, updates)
-    return team.at_rest(state.replace(params=params, optimizer=optimizer))
+    return group.at_rest(state.replace(params=params, optimizer=optimizer))
 
 
-@functools.partial(jax.jit, static_argnames=("loss", "team"), donate_argnames="state")
+@functools.partial(jax.jit, static_argnames=("loss", "group"), donate_argnames="state")
 def train_step(
-    state: State, inputs: Any, rates: Rates, *, loss: Loss, team: Team
+    state: State, inputs: Any, rates: Rates, *, loss: Loss, group: SeedGroup
 ) -> tuple[State, Metrics]:
     def loss_of(params: nnx.State, frozen: nnx.State, inputs: Any) -> tuple[jax.Array, Metrics]:
         return loss(nnx.merge(state.graph, params, frozen), inputs)
 
-    weights = team.in_use((state.params, state.frozen))
-    gradients, metrics = team.each(jax.grad(loss_of, has_aux=True))(*weights, inputs)
-    state = _update(state, gradients, rates, team)
-    return state, jax.lax.with_sharding_constraint(metrics, replicated(team.mesh))
+    weights = group.in_use((state.params, state.frozen))
+    gradients, metrics = group.each(jax.grad(loss_of, has_aux=True))(*weights, inputs)
+    state = _update(state, gradients, rates, group)
+    return state, jax.lax.with_sharding_constraint(metrics, replicated(group.mesh))
+
+
+class CompiledStep:
+    """`train_step`, compiled for each shape of input. JAX shares the results among instances."""
+
+    def __init__(self, loss: Loss, group: SeedGroup):
+        self.loss, self.group = loss, group
+        self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
+
+    def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
+        if (shape := shape_of(inputs)) not in self._by_shape:
+            self.prepare(state, [inputs])
+        step, scratch_size = self._by_shape[shape]
+        if on_cpu(self.group.mesh):
+            allocator.expect(scratch_size)
+        return step(state, self.group.send(inputs), rates)
+
+    def prepare(self, state: State, examples: Iterable[Any]) -> None:
+        """Compiles for inputs shaped like each example, several at a time."""
+        options = _CPU_OPTIONS if on_cpu(self.group.mesh) else compiler_options(self.group.mesh)
+        with ThreadPoolExecutor(_COMPILES_AT_ONCE) as pool:
+            jobs = {
+                shape_of(inputs): pool.submit(self.trace(state, inputs).lower().compile, options)
+                for inputs in examples
+            }
+        for shape, job in jobs.items():
+            step = job.result()
+            self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
+
+    def trace(self, state: State, inputs: Any) -> jax.stages.Traced:
+        """Needs only the shapes of its arguments."""
+        shapes = abstract(inputs, self.group.input_shardings(inputs))
+        return train_step.trace(state, shapes, Rates(0.0, 0.0), loss=self.loss, group=self.group)
+
+
+def abstract(tree: Any, shardings: Any) -> Any:
+    def describe(leaf: Any, sharding: jax.sharding.Sharding) -> jax.ShapeDtypeStruct:
+        kind = jax.typeof(leaf)
+        return jax.ShapeDtypeStruct(kind.shape, kind.dtype, sharding=sharding)
+
+    return jax.tree.map(describe, tree, shardings)

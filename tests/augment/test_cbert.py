@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from semix_jax.augment import cbert
-from semix_jax.data.examples import Examples
 from semix_jax.data.tokens import tokenize
 from semix_jax.errors import UsageError
 from semix_jax.runtime.devices import data_mesh
@@ -39,7 +38,7 @@ def test_the_label_steers_the_new_word(tiny_bert, monkeypatch):
 def test_a_seventh_of_the_tokens_change_and_the_rest_keep_their_spelling(tiny_bert):
     text = "My CARD " * 7
     augmenter = cbert.CBERT(tiny_bert, 0, "float32", tiny.one_device())
-    (copy,) = augmenter.copies(Examples([(text,)], np.array([1])), seed=0)
+    (copy,) = augmenter.copies(tiny.examples([1], [(text,)]), seed=0)
     assert sum(a != b for a, b in zip(copy.text[0].split(), text.split(), strict=True)) == 2
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.examples import Examples
 from semix_jax.recipe import AUGMENTERS
 from semix_jax.runtime.seeding import generator
 from tests.support import tiny
@@ -28,7 +27,7 @@ def augmenter(request):
 
 
 def test_copies_are_new_but_close_to_their_source_and_cached(augmenter, monkeypatch):
-    examples = Examples(TEXTS, np.array([0, 1, 0]))
+    examples = tiny.examples([0, 1, 0], TEXTS)
     copies = augmenter.copies(examples, seed=0)
     assert {0, 1} <= {copy.source for copy in copies}
     assert len(set(copies)) == len(copies)

@@ -7,12 +7,13 @@ import pandas
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier import arguments
+from semix_jax.classifier import estimator, features
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -31,7 +32,7 @@ def fitted(tiny_bert, one_device):
 def test_it_learns_from_a_tuned_view_and_a_frozen_one(fitted, tiny_bert):
     assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
     start = tiny.model(tiny.backbone(tiny_bert)).encoder
-    pooled, cloze = (member.model.encoder for member in fitted._ensemble.members)
+    pooled, cloze = (member.encoder for member in fitted._ensemble.members)
     assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
     for encoder, is_tuned in ((pooled, True), (cloze, False)):
         assert (
@@ -164,16 +165,16 @@ def test_other_methods(method, fitted):
     ],
 )
 def test_kinds_of_column(column):
-    rows = arguments.as_rows(column([" a", "b"]), column([7, 8]))
+    rows = estimator.as_rows(column([" a", "b"]), column([7, 8]))
     assert json.dumps(rows) == '[[1, ["a"], 7], [2, ["b"], 8]]'
 
 
 def test_pairs_frames_and_missing_texts():
     pairs = [("a", "b"), ("c", "d")]
     for given in (pairs, np.array(pairs), pandas.DataFrame(pairs, columns=["x", "y"])):
-        assert arguments.as_texts(given) == pairs
+        assert estimator.as_texts(given) == pairs
     gaps = pandas.DataFrame({"text": pandas.array(["a", None], "string")})
-    assert arguments.as_texts(gaps) == arguments.as_texts(["a", np.nan]) == [("a",), ("",)]
+    assert estimator.as_texts(gaps) == estimator.as_texts(["a", np.nan]) == [("a",), ("",)]
 
 
 @pytest.mark.parametrize(
@@ -182,13 +183,16 @@ def test_pairs_frames_and_missing_texts():
         ({}, "ab", [0, 1], "one str"),
         ({}, {"a": 0, "b": 1}, [0, 1], "one dict"),
         ({}, ["a", "b"], [0], "2 texts and 1 labels"),
-        ({}, [], [], "0 rows"),
+        ({}, [], [], "0 labelled rows"),
         ({}, ["a", ("b", "c")], [0, 1], "Row 2 holds 2"),
         ({}, [(1, "a"), (2, "b")], [0, 1], "with a number"),
         ({}, ["a", "b"], ["x", "X"], "only one class"),
         ({}, ["a", "b"], [["x", "y"], ["x"]], "label in row 1 is a list"),
         ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),
         ({}, ["a"] * 1001, range(1001), "limit is 1,000"),
+        ({}, ["same"] * 9 + ["Same "], [0, 1] * 5, "Nothing can be learnt"),
+        ({}, ["a", "a", "b", "b"], [0, 1, 0, 1], "Nothing can be learnt"),
+        ({}, ["", " "] * 4, [0, 1, 2, 3] * 2, "Nothing can be learnt"),
         ({"preset": "fats"}, TEXTS, LABELS, "Did you mean fast"),
         ({"method": "tmux"}, TEXTS, LABELS, "Did you mean tmix"),
         ({"encoder": "cnn"}, TEXTS, LABELS, "for experiments"),
@@ -205,3 +209,64 @@ def test_texts_must_be_of_the_fitted_kind(fitted):
         fitted.predict("late")
     with pytest.raises(ValueError, match="fitted on single texts"):
         fitted.predict([("a", "b")])
+
+
+def test_names_are_words_only_if_all_have_letters():
+    assert features.as_words(["Card_arrival", "top-up"]) == ["card arrival", "top up"]
+    assert (
+        features.as_words([0, 1])
+        == features.as_words(["1", "a"])
+        == features.as_words([True, 2])
+        == []
+    )
+
+
+def test_class_names_outlast_cross_val_predict(fitted):
+    (train, test), named = np.split(np.array([0, 1, 2, 4, 5, 6, 3, 7]), [6]), clone(fitted)
+    named.set_params(class_names=sorted(TOPICS))
+    folds = [(train, test), (test, train)]
+    found = cross_val_predict(named, TEXTS, LABELS, cv=folds, method="predict_proba")[test]
+    texts, labels = np.array(TEXTS), np.array(LABELS)
+    expected = clone(fitted).fit(X=texts[train], y=labels[train]).predict_proba(X=texts[test])
+    np.testing.assert_array_equal(found, expected)
+    nameless = clone(fitted).fit(texts[train], train // 4).predict_proba(texts[test])
+    assert np.abs(nameless - expected).max() > 1e-4
+
+
+def test_sample_weights(fitted):
+    def probabilities(weight):
+        texts, labels = [*TEXTS, NEW[0]], [*LABELS, "delivery"]  # The last is wrong.
+        return clone(fitted).fit(texts, labels, [2] * 8 + [weight]).predict_proba(NEW)
+
+    np.testing.assert_array_equal(probabilities(0), fitted.predict_proba(NEW))
+    assert probabilities(0.1)[0, 0] > probabilities(20)[0, 0] + 0.05
+    for weights in ([1], [-1] * 8, [0] * 8, [np.nan] * 8, ["a"] * 8):
+        with pytest.raises(ValueError, match="weight"):
+            clone(fitted).fit(TEXTS, LABELS, weights)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+        "check_estimator_tags_renamed",
+        "check_valid_tag_types",
+        "check_no_attributes_set_in_init",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_parameters_default_constructible",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_mixin_order",
+        "check_estimators_unfitted",
+    ],
+)
+def test_scikit_learns_checks_that_need_no_numeric_features(check):
+    getattr(estimator_checks, check)("Classifier", Classifier())
+
+
+def test_past_the_bound_on_memory_nothing_is_cached_and_the_model_is_the_same(fitted, monkeypatch):
+    monkeypatch.setattr(features, "_MOST_CACHED_BYTES", 1000)
+    monkeypatch.delattr(features, "cache_lower_layers")
+    found = clone(fitted).fit(TEXTS, LABELS).predict_proba(NEW)
+    np.testing.assert_allclose(found, fitted.predict_proba(NEW), atol=1e-4)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from semix_jax.classifier import answers, folder
+from semix_jax.classifier import storage
 from semix_jax.cli import process, semix
 
 FORMATS = ["csv", "xlsx", "jsonl"]
@@ -20,15 +20,14 @@ def predict(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "prepare", lambda: None)
     idle = dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0)
     model = SimpleNamespace(reads_pairs=False, **idle)
-    monkeypatch.setattr(folder, "load", lambda _: model)
+    monkeypatch.setattr(storage, "load", lambda _: model)
 
     def predict(command, given=("guess",), field="label"):
-        def answerer(texts):
+        def answers(texts, **options):
             rest = {"confidence": 1.0, "probabilities": {"a": 1.0, "b": 0.0}, "novelty": 0.0}
             return [{field: given[n % len(given)], **rest} for n in range(len(texts))]
 
-        answerer.ensemble = model
-        monkeypatch.setattr(answers, "Answerer", lambda *_: answerer)
+        model.answers = answers
         semix.main(["predict", "model", *command.split()])
 
     return predict

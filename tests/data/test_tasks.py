@@ -41,7 +41,10 @@ def test_a_repository_in_the_hubs_layout(tmp_path, monkeypatch):
     config.source.train.hub = config.source.eval.hub = str(repository)
     task = tasks.load(config)
     assert task.train.texts == [("a", "train"), ("b", "d")]
-    assert [task.classes[label] for label in task.train.labels] == ["not_entailment", "entailment"]
+    assert [task.target.classes[label] for label in task.train.strata] == [
+        "not_entailment",
+        "entailment",
+    ]
     assert task.evaluation.texts[0] == ("a", "validation")
 
 
@@ -66,8 +69,8 @@ def test_a_folder_without_the_task_names_the_file(tmp_path):
 
 def test_own_files_replace_the_task(tmp_path):
     task = tasks.load(own_files(tmp_path, "text,label\na,Yes\nb,no", "label,review\nYES,c"))
-    assert (task.name, task.classes) == ("train_file", ("Yes", "no"))
-    assert (task.train.labels.tolist(), task.evaluation.labels.tolist()) == ([0, 1], [0])
+    assert (task.name, task.target.classes) == ("train_file", ("Yes", "no"))
+    assert (task.train.strata.tolist(), task.evaluation.strata.tolist()) == ([0, 1], [0])
 
 
 @pytest.mark.parametrize(
@@ -108,5 +111,5 @@ def test_benchmarks_load(test_files, name, sizes, sentences, commonest):
     task = tasks.load(config)
     assert [len(part) for part in task.parts] == sizes
     assert len(task.train.texts[0]) == sentences
-    counts = [(task.train.labels == label).sum() for label in range(len(task.classes))]
-    assert task.classes[counts.index(max(counts))] == commonest
+    counts = [(task.train.strata == label).sum() for label in range(len(task.target.classes))]
+    assert task.target.classes[counts.index(max(counts))] == commonest

@@ -1,7 +1,7 @@
 import numpy as np
 from flax import nnx
 
-from semix_jax.classifier import names
+from semix_jax.classifier import features
 from semix_jax.data.tokens import are_cut, tokenize
 from semix_jax.encoders import masked_lm, pretrained, readers
 from semix_jax.encoders.dropout import NO_DROPOUT
@@ -37,11 +37,10 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
         return whole.head(states) @ table.T + whole.head.output.bias[...]
 
     np.testing.assert_allclose(logits(states), whole(texts, NO_DROPOUT)[masks], atol=1e-4)
-    words = names.word_vectors(loaded, table, ["order", "late"])
     step = 1e-2 * np.eye(tiny.WIDTH)
     rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2
     expected = rises[:, [tiny.VOCABULARY.index(word) for word in ("order", "late")]].T
-    found = names.slopes_at_mask(loaded, words, np.asarray(states[:1]))
+    found = features.names_at_mask(loaded, whole.encoder, ["order", "late"], np.asarray(states[:1]))
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 

@@ -10,8 +10,8 @@ import pytest
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import pretrained
 from semix_jax.experiment import runner
+from semix_jax.inference import infer
 from semix_jax.runtime.devices import data_mesh
-from semix_jax.training.inference import infer
 from tests.support import plain, tiny
 from tests.support.processes import probabilities
 

@@ -54,7 +54,7 @@ def plain_mixture(name, layer, model, anchors, partners):
 def plain_loss(model, name, layer, corpus):
     anchors, partners = ([corpus.tokens[row] for row in rows] for rows in PAIRS[:2])
     prior = jax.lax.stop_gradient(jax.nn.softmax(plain.logits(model, corpus.tokens)))
-    targets = 0.8 * jnp.eye(3)[corpus.labels] + 0.2 * prior
+    targets = 0.8 * corpus.targets + 0.2 * prior
     share = PAIRS.shares[:, None]
     mixed_targets = share * targets[PAIRS.anchors] + (1 - share) * targets[PAIRS.partners]
     mixed = model.head(plain_mixture(name, layer, model, anchors, partners))

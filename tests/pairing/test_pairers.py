@@ -8,6 +8,7 @@ from semix_jax.pairing.base import Beta, Evidence, Outputs
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.recipe import PAIRINGS
+from semix_jax.targets import SingleLabel
 from tests.support import tiny
 
 SHARES = Beta(0.2, folded=True)
@@ -20,7 +21,8 @@ def evidence(logits, vectors=VECTORS, sources=None, margins=None):
     logits = np.array([row if np.ndim(row) else [row, 0] for row in logits], np.float32)
     rows = len(logits)
     return Evidence(
-        labels=np.zeros(rows, int),
+        target=SingleLabel(tuple(range(logits.shape[1]))),
+        targets=np.eye(logits.shape[1], dtype=bool)[[0] * rows],
         sources=np.arange(rows) if sources is None else np.array(sources),
         outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
         mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),

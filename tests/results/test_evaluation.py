@@ -2,10 +2,16 @@ import numpy as np
 import pytest
 
 from semix_jax.results import evaluation
+from semix_jax.targets import SingleLabel
+
+
+def scored(classes, truth, predicted):
+    target, one_hot = SingleLabel(tuple(classes)), np.eye(len(classes))
+    return evaluation.report(target, one_hot[truth] > 0, target.decide(one_hot[predicted]))
 
 
 def test_scores_by_class():
-    report = evaluation.report(np.array([0, 0, 1]), np.eye(3)[[0, 1, 1]], ["a", 2, True])
+    report = scored(["a", 2, True], [0, 0, 1], [0, 1, 1])
     assert report["by_class"] == {
         "a": {"precision": 1, "recall": 0.5, "f1": pytest.approx(2 / 3), "support": 2},
         "2": {"precision": 0.5, "recall": 1, "f1": pytest.approx(2 / 3), "support": 1},
@@ -15,5 +21,5 @@ def test_scores_by_class():
 
 
 def test_many_classes_get_a_list_of_mistakes():
-    report = evaluation.report(np.array([0, 5, 5, 1]), np.eye(20)[[1, 6, 6, 1]], range(20))
+    report = scored(range(20), [0, 5, 5, 1], [1, 6, 6, 1])
     assert evaluation.render(report).endswith("2  5 taken for 6\n       1  0 taken for 1")

@@ -3,8 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
-from semix_jax.data.examples import Examples
 from semix_jax.results import evaluation, page
+from semix_jax.targets import SingleLabel
+from tests.support import tiny
 
 MARKUP = (
     """"'></td></title><img src=x onerror="document.title=1"><script>alert(1)</script>{{ 7 }}"""
@@ -23,9 +24,10 @@ def browser():
 
 def opened(browser, path, texts, truth, probabilities, classes):
     """Returns the page on a phone's screen, and the addresses that it asked for."""
-    examples, numbers = Examples(texts, np.array(truth)), range(2, len(texts) + 2)
-    report = evaluation.report(examples.labels, probabilities, classes)
-    path.write_text(page.render(MARKUP, report, examples, numbers, probabilities), "utf-8")
+    examples, numbers = tiny.examples(truth, texts), range(2, len(texts) + 2)
+    prediction = (target := SingleLabel(tuple(classes))).decide(probabilities)
+    report = evaluation.report(target, examples.targets, prediction)
+    path.write_text(page.render(MARKUP, report, examples, numbers, prediction), "utf-8")
     tab, requests = browser.new_page(viewport={"width": 400, "height": 800}, offline=True), []
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto(path.as_uri())

@@ -2,18 +2,12 @@ import numpy as np
 import pytest
 
 from semix_jax.results import scores
-
-TRUTH = np.array([0, 0, 0, 1, 3])
-
-
-def test_macro_f1_counts_the_classes_that_occur():
-    # F1 is 2 * 2 / (3 + 3) for class 0, 2 * 1 / (1 + 2) for class 1, and 0 for class 3.
-    found = scores.score(TRUTH, np.array([0, 0, 1, 1, 0]))
-    assert found == pytest.approx({"accuracy": 3 / 5, "macro_f1": 4 / 9})
+from semix_jax.targets import SingleLabel
 
 
 def test_majority():
-    assert scores.majority(TRUTH) == pytest.approx({"accuracy": 3 / 5, "macro_f1": 6 / 8 / 3})
+    found = scores.majority(SingleLabel(tuple("abcd")), np.eye(4, dtype=bool)[[0, 0, 0, 1, 3]])
+    assert found == pytest.approx({"majority": 3 / 5, "majority_macro_f1": 6 / 8 / 3})
 
 
 def test_deviation_is_the_samples():
@@ -24,6 +18,6 @@ def test_deviation_is_the_samples():
 
 def test_calibration_error():
     # The less sure half is right once at a mean of 0.65; the surer half twice at 0.85.
-    first = np.array([0.9, 0.6, 0.8, 0.7])
-    found = scores.calibration_error(np.array([0, 1, 0, 0]), np.stack([first, 1 - first], 1), 2)
+    confidence = np.array([0.9, 0.6, 0.8, 0.7])
+    found = scores.calibration_error(np.array([True, False, True, True]), confidence, 2)
     assert found == pytest.approx(0.15)

@@ -13,7 +13,6 @@ from semix_jax.errors import Terminated, UsageError
 from semix_jax.experiment import runner
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import checkpoints
-from semix_jax.training.keeper import Keeper
 from tests.support import tiny
 from tests.support.processes import probabilities
 
@@ -36,13 +35,13 @@ def interrupt(folder, updates, **fields):
     """Saves after every update, and stops after so many."""
     polls = itertools.count(1)
 
-    def poll(keeper, save):
+    def poll(trigger, save):
         save()
         if next(polls) == updates:
             raise Terminated
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Terminated):
-        patch.setattr(Keeper, "poll", poll)
+        patch.setattr(checkpoints.CheckpointTrigger, "poll", poll)
         run(folder, **fields)
 
 

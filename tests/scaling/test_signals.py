@@ -7,7 +7,7 @@ import pytest
 from tests.support import processes
 
 pytestmark = pytest.mark.full
-UPDATE = "semix_jax.training.executables.Executables.__call__"
+UPDATE = "semix_jax.training.step.CompiledStep.__call__"
 PAIRING = "semix_jax.pairing.self_evolution.SelfEvolution.__call__"
 COMMIT = "orbax.checkpoint._src.path.atomicity.AtomicRenameTemporaryPath.finalize"
 

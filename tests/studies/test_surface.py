@@ -4,8 +4,8 @@ import jax
 import numpy as np
 import optax
 
+from semix_jax.inference import infer
 from semix_jax.studies import surface
-from semix_jax.training.inference import infer
 from tests.support import tiny
 
 
@@ -22,10 +22,10 @@ def test_each_filter_of_a_direction_is_as_long_as_the_models(tiny_bert):
 def test_the_centre_is_the_models_own_loss(tiny_bert):
     backbone = tiny.backbone(tiny_bert)
     model, rows = tiny.model(backbone), tiny.corpus(backbone.tokenizer)
-    setup, pupil = SimpleNamespace(mesh=tiny.one_device()), SimpleNamespace(seed=0, originals=rows)
-    points = list(surface.measure(3, setup, pupil, model))
+    setup, data = SimpleNamespace(mesh=tiny.one_device()), SimpleNamespace(seed=0, corpus=rows)
+    points = list(surface.measure(3, setup, data, model))
     logits = infer(model, rows.tokens, setup.mesh).logits
-    plain = optax.softmax_cross_entropy_with_integer_labels(logits, rows.labels).mean()
+    plain = optax.softmax_cross_entropy(logits, rows.targets * 1.0).mean()
     assert (points[4]["a"], points[4]["b"]) == (0, 0)
     np.testing.assert_allclose(points[4]["loss"], plain, atol=1e-4)
     assert len({point["loss"] for point in points}) == 9

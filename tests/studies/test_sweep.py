@@ -8,7 +8,7 @@ from semix_jax.config import files as config_files
 from semix_jax.errors import UsageError
 from semix_jax.experiment import runner
 from semix_jax.studies import grid, lines, report, sweep
-from semix_jax.training.stages import Stage
+from semix_jax.training.stage import Stage
 from tests.support import tiny
 from tests.support.processes import probabilities
 
@@ -104,8 +104,10 @@ def test_it_shares_stage_1_survives_a_failure_and_goes_on(tmp_path, tiny_bert, m
     common = {"config": "demo", "encoder": tiny_bert, "seeds": (0, 1), **rates}
     broken = common | {"encoder": str(tmp_path)}
     found = cells(tmp_path, broken, common | {"method": ["none", "tmix+aum"]}, **SMALL)
-    stages, run = [], Stage.run
-    monkeypatch.setattr(Stage, "run", lambda s, *a, **k: stages.append(s.name) or run(s, *a, **k))
+    stages, run = [], Stage.shapes
+    monkeypatch.setattr(
+        Stage, "shapes", lambda s, *a, **k: stages.append(s.name) or run(s, *a, **k)
+    )
     work, out, mesh = tmp_path / "work", tmp_path / "out", tiny.one_device()
 
     with pytest.raises(UsageError, match=r"1 cell\(s\) failed"):

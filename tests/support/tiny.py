@@ -18,6 +18,7 @@ from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.mixers.base import Setting
 from semix_jax.runtime.devices import data_mesh
+from semix_jax.targets import SingleLabel
 from semix_jax.training.batches import Batcher
 
 WIDTH, DEPTH, HEADS = 16, 2, 2
@@ -104,10 +105,25 @@ def backbone(folder, **options):
     return pretrained.load(folder, 64, **options).backbone()
 
 
+def examples(labels, texts=None, weights=None):
+    """Takes class numbers."""
+    labels, texts = np.asarray(labels), texts or [(str(row),) for row in range(len(labels))]
+    target = SingleLabel(tuple(range(max(labels.max() + 1, 2))))
+    weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
+    return Examples(texts, target, labels[:, None] == target.classes, weights)
+
+
+def corpus_of(tokens):
+    """Takes tokenised texts."""
+    return Corpus(
+        **vars(examples([0] * len(tokens))), tokens=tokens, sources=np.arange(len(tokens))
+    )
+
+
 def corpus(tokenizer, rows=6, pairs=False):
     """Texts of unequal lengths in three classes."""
     texts = [(SENTENCES[i], SENTENCES[-i])[: 1 + pairs] for i in range(1, rows + 1)]
-    return Corpus.of(Examples(texts, np.arange(rows) % 3), tokenizer)
+    return Corpus.tokenized(examples(np.arange(rows) % 3, texts), tokenizer)
 
 
 def pack(tokens, shards=1):
@@ -117,8 +133,8 @@ def pack(tokens, shards=1):
 
 def inputs(corpus, mixer, pairs, shards=1, seed=0, **rates):
     batcher = Batcher(corpus, mixer, shards, np.random.default_rng(seed), **rates)
-    plan = batcher.plan(pairs)
-    return batcher.pack(plan, [layout.tight() for layout in plan.layouts])
+    update = batcher.draft(pairs)
+    return batcher.pack(update, [layout.tight() for layout in update.layouts])
 
 
 def word_pair_parses():

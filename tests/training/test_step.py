@@ -1,3 +1,4 @@
+import dataclasses
 import re
 from unittest import mock
 
@@ -12,16 +13,16 @@ from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.words import FrozenTable
 from semix_jax.errors import UsageError
 from semix_jax.mixers import MIXERS
-from semix_jax.mixers.base import NoMixing
+from semix_jax.mixers.base import Batch, NoMixing
 from semix_jax.pairing.base import Pairs
 from semix_jax.runtime.devices import data_mesh
-from semix_jax.training import loop, smoothers
-from semix_jax.training.executables import Executables
+from semix_jax.targets import SingleLabel
+from semix_jax.training import loop
 from semix_jax.training.loop import Schedule, train
-from semix_jax.training.margins import MarginLog
-from semix_jax.training.objective import FixedShares, Learner, LearntShares, Objective
-from semix_jax.training.step import Rates, State, train_step
-from semix_jax.training.team import Team
+from semix_jax.training.monitor import MarginLog
+from semix_jax.training.objective import SMOOTHERS, FixedShares, Learner, LearntShares, Objective
+from semix_jax.training.seed_group import SeedGroup
+from semix_jax.training.step import CompiledStep, Rates, State, train_step
 from tests.support import tiny
 
 PAIRS = Pairs.of(np.arange(4), np.array([1, 0, 5, 3]), 0.7)
@@ -38,21 +39,23 @@ def toy_loss(toy, slope):
     return loss, {"loss": loss}
 
 
-def start(backbone, mixer, team, shares=FixedShares):
-    state = State.create(Learner(tiny.model(backbone), shares(6)), team)
-    return state, team.send(tiny.inputs(tiny.corpus(backbone.tokenizer), mixer, PAIRS, team.shards))
+def start(backbone, mixer, group, shares=FixedShares):
+    state = State.create(Learner(tiny.model(backbone), shares(6)), group)
+    return state, group.send(
+        tiny.inputs(tiny.corpus(backbone.tokenizer), mixer, PAIRS, group.shards)
+    )
 
 
 def train_toy(loss, slopes, schedule, **options):
-    team = Team(data_mesh())
-    state, step = State.create(Toy(), team), Executables(loss, team)
+    group = SeedGroup(data_mesh())
+    state, step = State.create(Toy(), group), CompiledStep(loss, group)
     return list(train(state, step, iter(np.float32(slopes)), schedule, "stage 9", **options))
 
 
 def test_adamw_decays_only_matrices_and_the_state_is_donated():
-    team = Team(tiny.one_device())
-    old = State.create(Toy(), team)
-    new, _ = train_step(old, 3.0, Rates(0.1, 0.5), loss=toy_loss, team=team)
+    group = SeedGroup(tiny.one_device())
+    old = State.create(Toy(), group)
+    new, _ = train_step(old, 3.0, Rates(0.1, 0.5), loss=toy_loss, group=group)
     # Adam's first step is the learning rate; decay takes another 0.1 * 0.5.
     toy = new.module
     found = [toy.matrix[0, 0], toy.bias[0], toy.frozen[0, 0]]
@@ -72,8 +75,8 @@ def test_new_rates_and_stages_compile_nothing(compiled):
 def test_an_accelerator_is_not_waited_for_within_a_short_stage(monkeypatch):
     monkeypatch.setattr(loop, "on_cpu", lambda mesh: False)
     with mock.patch.object(jax, "device_get", wraps=jax.device_get) as read:
-        pauses = train_toy(toy_loss, np.ones(30), Schedule(30, 0.1, 0.0, 0.0, True))
-    assert [(each.updates, len(each.metrics[0])) for each in pauses] == [(25, 25), (30, 5)]
+        reports = train_toy(toy_loss, np.ones(30), Schedule(30, 0.1, 0.0, 0.0, True))
+    assert [(each.updates, len(each.metrics[0])) for each in reports] == [(25, 25), (30, 5)]
     assert read.call_count == 2
 
 
@@ -99,10 +102,10 @@ def test_schedules(schedule, factors):
 
 
 def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
-    team, objective = Team(data_mesh()), Objective(NoMixing(), smoothers.unsmoothed)
-    state, inputs = start(tiny.backbone(tiny_bert), objective.mixer, team)
+    group, objective = SeedGroup(data_mesh()), Objective(NoMixing(), SMOOTHERS["none"])
+    state, inputs = start(tiny.backbone(tiny_bert), objective.mixer, group)
     assert len(inputs.batch.texts.ids.addressable_shards[0].data) == len(inputs.batch.texts.ids) / 4
-    lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
+    lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
     lines = lowered.compile().as_text().splitlines()
     assert any(" all-reduce(" in line for line in lines)
     # Only the metrics, one number a text, are gathered.
@@ -111,23 +114,23 @@ def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
 
 @pytest.mark.full
 def test_bfloat16_matmuls_keep_float32_weights_and_nearly_the_same_loss(tiny_bert):
-    team, losses = Team(tiny.one_device()), []
+    group, losses = SeedGroup(tiny.one_device()), []
     for dtype in ("float32", "bfloat16"):
         backbone = tiny.backbone(tiny_bert, matmul_dtype=dtype)
-        objective = Objective(MIXERS["tmix"](tiny.setting(backbone)), smoothers.instance)
-        state, inputs = start(backbone, objective.mixer, team)
-        state, metrics = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
+        objective = Objective(MIXERS["tmix"](tiny.setting(backbone)), SMOOTHERS["instance"])
+        state, inputs = start(backbone, objective.mixer, group)
+        state, metrics = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
         chex.assert_type(jax.tree.leaves(state.params), jnp.float32)
         losses.append(float(metrics["loss"]))
     assert 0 < abs(losses[0] - losses[1]) < 0.05
 
 
 def test_dmix_learns_the_scales_of_the_anchors_that_were_mixed(tiny_bert):
-    team, backbone = Team(tiny.one_device()), tiny.backbone(tiny_bert)
-    objective = Objective(MIXERS["senmixup"](tiny.setting(backbone)), smoothers.unsmoothed)
-    state, inputs = start(backbone, objective.mixer, team, LearntShares)
+    group, backbone = SeedGroup(tiny.one_device()), tiny.backbone(tiny_bert)
+    objective = Objective(MIXERS["senmixup"](tiny.setting(backbone)), SMOOTHERS["none"])
+    state, inputs = start(backbone, objective.mixer, group, LearntShares)
     inputs = inputs.replace(key=NO_DROPOUT)
-    state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, team=team)
+    state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
     moved = np.abs(state.module.shares.scales[...] - 1)
     np.testing.assert_allclose(moved[np.array([0, 1, 2, 4, 5])], [0.1, 0.1, 0.1, 0, 0], atol=1e-4)
 
@@ -140,5 +143,19 @@ def test_the_area_under_the_margin_is_a_mean_over_visits():
 
 
 def test_uniform_smoothing_ignores_the_model():
-    targets = smoothers.SMOOTHERS["uniform"](None, None, jnp.eye(2), 0.1)
+    batch = Batch(None, jnp.eye(2), None, SingleLabel((0, 1)))
+    targets = SMOOTHERS["uniform"](None, batch, 0.1)
     np.testing.assert_allclose(targets, [[0.95, 0.05], [0.05, 0.95]])
+
+
+def test_a_rows_weight_scales_its_loss(tiny_bert):
+    backbone, objective = tiny.backbone(tiny_bert), Objective(NoMixing(), SMOOTHERS["none"])
+    learner, corpus = Learner(tiny.model(backbone), FixedShares(6)), tiny.corpus(backbone.tokenizer)
+
+    def loss(*weights):
+        weighted = dataclasses.replace(corpus, weights=np.array([*weights, 0, 0, 0, 0], float))
+        inputs = tiny.inputs(weighted, objective.mixer, PAIRS).replace(key=NO_DROPOUT)
+        return jax.jit(objective)(learner, inputs)[0]
+
+    assert abs(loss(1, 0) - loss(0, 1)) > 0.1
+    np.testing.assert_allclose(loss(3, 1), 0.75 * loss(1, 0) + 0.25 * loss(0, 1), rtol=1e-5)

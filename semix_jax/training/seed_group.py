@@ -1,7 +1,8 @@
-"""Seeds that train in one step, and where their arrays live."""
+"""Seeds that train side by side in one step: how many, and where their arrays live."""
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -9,13 +10,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from ml_collections import ConfigDict
 
-from semix_jax.runtime.devices import DATA, SEED, TreeT, place, replicate, replicated
+from semix_jax.errors import UsageError
+from semix_jax.runtime.devices import DATA, SEED, TreeT, data_mesh, place, replicate, replicated
+
+# Updating the weights and adding up their gradients take about as long as this many tokens do.
+_TOKENS_OF_OVERHEAD = 2048
+_USABLE_MEMORY = 0.85  # Evaluation needs some, and some is lost between blocks.
 
 
 @dataclasses.dataclass(frozen=True)
-class Team:
-    """A team's trees have a leading axis of seeds, unless its size is 1.
+class SeedGroup:
+    """The step is written for one seed, and vectorised over a group.
+
+    A group's trees have a leading axis of seeds, unless its size is 1.
 
     Attributes:
         mesh: the devices.
@@ -33,7 +42,7 @@ class Team:
         return self.mesh.shape[DATA]
 
     def each(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Applies a function of one seed's trees to the team's."""
+        """Applies a function of one seed's trees to the group's."""
         return function if self.size == 1 else jax.vmap(function, spmd_axis_name=SEED)
 
     def stack(self, trees: Iterable[TreeT]) -> TreeT:
@@ -47,7 +56,7 @@ class Team:
         return stacked
 
     def member(self, stacked: TreeT, index: int) -> TreeT:
-        """Returns one seed's weights on every device. They may be the team's own arrays."""
+        """Returns one seed's weights on every device. They may be the group's own arrays."""
         return replicate(stacked, self.mesh) if self.size == 1 else _get(stacked, index, self)
 
     def join(self, inputs: Sequence[TreeT]) -> TreeT:
@@ -89,6 +98,11 @@ class Team:
         """Inside `jit`, gives each device of a row the whole of its seeds' weights."""
         return jax.lax.with_sharding_constraint(params, self._sharding())
 
+    def resized(self, size: int) -> "SeedGroup":
+        """Fits a checkpoint's number of seeds to these devices."""
+        rows = math.gcd(self.mesh.shape[SEED], size)
+        return SeedGroup(data_mesh(list(self.mesh.devices.flat), rows), size, self.shards_state)
+
     def _shape(self, leaf: Any) -> tuple[int, ...]:
         return np.shape(leaf)[self.size > 1 :]
 
@@ -96,22 +110,69 @@ class Team:
         return NamedSharding(self.mesh, PartitionSpec(*(SEED,) * (self.size > 1), *axes))
 
 
-@functools.partial(jax.jit, static_argnames="team")
-def _repeat(tree: TreeT, team: Team) -> TreeT:
-    return team.at_rest(jax.tree.map(lambda x: jnp.broadcast_to(x, (team.size, *x.shape)), tree))
+def choose_group(
+    devices: Sequence[jax.Device],
+    options: ConfigDict,
+    seeds: int,
+    tokens: float,
+    memory: float | None,
+    bytes_a_seed: Callable[[SeedGroup], int],
+) -> SeedGroup:
+    """Spreads seeds over the devices when batches are small, and shares batches when not.
+
+    Args:
+        devices: of all hosts.
+        options: `config.mesh`. What it sets is followed.
+        seeds: how many there are to train.
+        tokens: in one batch.
+        memory: the bytes of one device; None on CPU, where a device gains nothing by more seeds.
+        bytes_a_seed: what one seed takes on each device of a row.
+    """
+    choices = [rows for rows in range(1, len(devices) + 1) if len(devices) % rows == 0]
+    if options.rows and options.rows not in choices:
+        raise UsageError(
+            f"mesh.rows is {options.rows}, which does not divide the {len(devices)} devices. "
+            f"Choose from {', '.join(map(str, choices))}."
+        )
+    most = min(options.seeds_at_once or seeds, seeds)
+
+    def duration(rows: int) -> float:
+        rounds = math.ceil(seeds / min(rows, most))
+        return rounds * (tokens * rows / len(devices) + _TOKENS_OF_OVERHEAD)
+
+    def room(rows: int) -> int:
+        """The seeds that fit in a row."""
+        if options.seeds_at_once or most == 1:
+            return math.ceil(most / rows)
+        if memory is None:
+            return 1
+        alone = SeedGroup(data_mesh(devices[: len(devices) // rows]), 1, options.shard_state)
+        return int(_USABLE_MEMORY * memory // bytes_a_seed(alone))
+
+    candidates = [options.rows] if options.rows else sorted(choices, key=duration)
+    fitting = ((rows, depth) for rows in candidates if (depth := room(rows)))
+    rows, depth = next(fitting, (min(candidates), 1))
+    groups = math.ceil(seeds / (rows * depth))  # They are made equal, to share executables.
+    size = rows * math.ceil(seeds / groups / rows)
+    return SeedGroup(data_mesh(devices, rows), size, options.shard_state)
 
 
-@functools.partial(jax.jit, static_argnames="team", donate_argnames="stacked")
-def _set(stacked: TreeT, tree: TreeT, index: int, team: Team) -> TreeT:
-    return team.at_rest(
+@functools.partial(jax.jit, static_argnames="group")
+def _repeat(tree: TreeT, group: SeedGroup) -> TreeT:
+    return group.at_rest(jax.tree.map(lambda x: jnp.broadcast_to(x, (group.size, *x.shape)), tree))
+
+
+@functools.partial(jax.jit, static_argnames="group", donate_argnames="stacked")
+def _set(stacked: TreeT, tree: TreeT, index: int, group: SeedGroup) -> TreeT:
+    return group.at_rest(
         jax.tree.map(lambda old, new: jnp.where(_only(index, old), new, old), stacked, tree)
     )
 
 
-@functools.partial(jax.jit, static_argnames="team")
-def _get(stacked: TreeT, index: int, team: Team) -> TreeT:
+@functools.partial(jax.jit, static_argnames="group")
+def _get(stacked: TreeT, index: int, group: SeedGroup) -> TreeT:
     tree = jax.tree.map(lambda leaf: leaf.sum(axis=0, where=_only(index, leaf)), stacked)
-    return jax.lax.with_sharding_constraint(tree, replicated(team.mesh))
+    return jax.lax.with_sharding_constraint(tree, replicated(group.mesh))
 
 
 def _only(index: int, stacked: jax.Array) -> jax.Array:

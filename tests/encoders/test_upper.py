@@ -2,24 +2,29 @@ import dataclasses
 
 import jax
 import numpy as np
+import pytest
 from flax import nnx
 
 from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Transformer
-from semix_jax.encoders.upper import UpperLayers
+from semix_jax.encoders.upper import CachedLayers, FrozenLayers, UpperLayers
+from semix_jax.inference import cache_lower_layers
 from semix_jax.runtime.devices import data_mesh
-from semix_jax.training.frozen import keep_states
 from tests.support import tiny
 
 
-def test_kept_states_give_the_outputs_and_gradients_of_the_whole_encoder(tiny_bert):
+@pytest.mark.parametrize("cached", [True, False])
+def test_upper_layers_give_the_outputs_and_gradients_of_the_whole_encoder(tiny_bert, cached):
     loaded = pretrained.load(tiny_bert, 64)
     whole = Transformer(dataclasses.replace(loaded.spec, relative_buckets=8), nnx.Rngs(0))
     tokens = tiny.corpus(loaded.tokenizer).tokens
-    states, kept = keep_states(whole, tokens, 1, data_mesh(), None)
-    top = UpperLayers(whole, 1, jax.device_get(states))
+    states, kept = cache_lower_layers(whole, tokens, 1, data_mesh(), None)
+    lower, kept = (
+        (CachedLayers(jax.device_get(states)), kept) if cached else (FrozenLayers(whole, 1), tokens)
+    )
+    top = UpperLayers(whole, 1, lower)
     kernel = np.random.default_rng(0).normal(size=(tiny.WIDTH, 3))
 
     def measure(encoder, tokens):

@@ -1,7 +1,13 @@
 import numpy as np
+import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from semix_jax.classifier.discriminant import Frame, discriminant
+from semix_jax.classifier import heads
+from tests.support import tiny
+
+
+def discriminant(vectors, labels, weights=None):
+    return heads.discriminant(vectors, tiny.examples(labels, weights=weights))
 
 
 def sample(counts, width, seed=0, apart=1.0):
@@ -18,23 +24,23 @@ def test_two_classes_on_a_line():
     np.testing.assert_allclose(head(np.array([[3], [12]])), [[0, 0], [-2, 2]], atol=1e-12)
 
 
-def test_held_out_scores_are_those_of_refitting_without_the_row():
+@pytest.mark.parametrize("weights", [np.ones(12), np.linspace(0.2, 1.8, 12)])
+def test_held_out_scores_are_those_of_refitting_without_the_row(weights):
     vectors, labels = sample([3, 5, 4], width=20)
-    frame = Frame.of(vectors, labels)
-    points = (vectors - frame.centre) / frame.spread
-    distances, counts = np.zeros((2, 12, 3))
+    points = heads.Standardizer.of(vectors, tiny.examples(labels, weights=weights))(vectors)
+    distances, totals, squares = np.zeros((3, 12, 3))
     for row in range(12):
-        rest, their_labels = np.delete(points, row, 0), np.delete(labels, row)
-        means = np.stack([rest[their_labels == c].mean(0) for c in range(3)])
-        residuals, gaps = rest - means[their_labels], points[row] - means
-        distances[row] = np.diag(
-            gaps @ np.linalg.solve(residuals.T @ residuals + np.eye(20), gaps.T)
-        )
-        counts[row] = np.bincount(their_labels)
+        rest, classes, w = (np.delete(each, row, 0) for each in (points, labels, weights))
+        means = np.stack([np.average(rest, 0, w * (classes == c)) for c in range(3)])
+        residuals, gaps = rest - means[classes], points[row] - means
+        scatter = residuals.T @ np.diag(w) @ residuals + np.eye(20)
+        distances[row] = np.diag(gaps @ np.linalg.solve(scatter, gaps.T))
+        totals[row], squares[row] = np.bincount(classes, w), np.bincount(classes, w**2)
     own = np.arange(12), labels
-    expected = -0.5 * (distances - np.mean(distances[own] / (1 + 1 / counts[own])) / counts)
+    variance = np.average(distances[own] / (1 + weights / totals[own]), weights=weights)
+    expected = -0.5 * (distances - variance * squares / totals**2)
     expected -= expected.mean(1, keepdims=True)
-    np.testing.assert_allclose(discriminant(vectors, labels)[1], expected, atol=1e-10)
+    np.testing.assert_allclose(discriminant(vectors, labels, weights)[1], expected, atol=1e-10)
 
 
 def test_with_many_rows_it_is_plain_discriminant_analysis():
@@ -54,3 +60,11 @@ def test_small_classes_are_not_crowded_out():
 def test_equal_vectors_give_even_scores():
     head, held_out = discriminant(np.ones((2, 4)), np.array([0, 1]))
     np.testing.assert_array_equal([head(np.ones(4)), *held_out], np.zeros((3, 2)))
+
+
+def test_agreement_is_a_correlation_in_which_classes_count_equally():
+    scores, rows = np.array([[3.0, -3], [3, -3], [-1, 1]]), tiny.examples([0, 0, 1])
+    # The true class scores (3 + 1) / 2 on average, and the mean square is (9 + 1) / 2.
+    assert heads.size(scores, rows) == pytest.approx(np.sqrt(5))
+    assert heads.agreement(scores, rows) == pytest.approx(2 / np.sqrt(5))
+    assert heads.agreement(-scores, rows) == heads.agreement(0 * scores, rows) == 0

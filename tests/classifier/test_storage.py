@@ -28,7 +28,7 @@ def contents(folder):
 
 
 def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
-    fitted.save(tmp_path / "new/first")
+    fitted.save(tmp_path / "new/first", keep_texts=True)
     moved = (tmp_path / "new/first").rename(tmp_path / "moved")
     loaded = Classifier.load(moved)
     np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
@@ -36,7 +36,7 @@ def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
     assert loaded.explain(NEW) == fitted.explain(NEW)
     assert {Path(name).suffix for name in contents(moved)} == {".json", ".safetensors", ".md"}
     assert '- `"a\\u0060\\n# \\u003cb>"`' in (moved / "README.md").read_text()
-    loaded.save(tmp_path / "again")
+    loaded.save(tmp_path / "again", keep_texts=True)
     assert contents(tmp_path / "again") == contents(moved)
 
 
@@ -69,6 +69,22 @@ def test_a_folder_of_format_2_gives_what_it_gave():
     assert model.estimate_["balanced_accuracy"] == pytest.approx(expected["estimate"], abs=1e-5)
 
 
+@pytest.mark.parametrize("name", ["heads.safetensors", "encoder_0/model.safetensors"])
+def test_a_folder_without_checksums_never_gives_nan(name, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_2"), tmp_path / "model")
+    (folder / name).write_bytes(
+        (folder / name).read_bytes()[:-300].ljust((folder / name).stat().st_size, b"\xff")
+    )
+    with pytest.raises(ValueError, match=r"damaged|finite"):
+        Classifier.load(folder).predict_proba(NEW)
+
+
+def test_the_texts_are_left_out_unless_asked_for(fitted, tmp_path):
+    fitted.save(tmp_path)
+    assert not any(text.encode() in data for text in TEXTS for data in contents(tmp_path).values())
+    assert [near["text"] for near in Classifier.load(tmp_path).explain(TEXTS[:1])[0]] == [None] * 3
+
+
 def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monkeypatch):
     fitted.save(folder := tmp_path / "model")
     (folder / "README.md").write_text("first")
@@ -84,7 +100,8 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
     fitted.save(folder, overwrite=True)
     assert contents(tmp_path).keys() == before.keys()
     assert contents(tmp_path) != before
-    (folder / "memory.safetensors").unlink()  # As in format 1, where texts would be the user's.
+    (folder / "texts.json").write_text("[]")  # The model has none, so these are the user's.
+    Classifier.load(folder)
     with pytest.raises(ValueError, match=r"holds texts\.json"):
         fitted.save(folder, overwrite=True)
 
@@ -92,17 +109,20 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("classifier.json", lambda b: b.replace(b'version": 2', b'version": 3'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'version": 3', b'version": 4'), "later release"),
         ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
         ("heads.safetensors", lambda b: b[:-8], "damaged"),
         ("memory.safetensors", lambda b: b[:-8], "damaged"),
         ("texts.json", lambda b: b"[]", "damaged"),
         ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),
-        ("encoder_0/model.safetensors", lambda b: b[:-8], "Cannot read the weights"),
+        ("encoder_0/model.safetensors", lambda b: b[:-8], "damaged"),
+        ("encoder_0/model.safetensors", lambda b: b[:-400] + bytes(400), "has changed"),
+        ("heads.safetensors", lambda b: b[:-8] + bytes(8), "has changed"),
+        ("encoder_0/tokenizer.json", lambda b: b.replace(b'"card"', b'"cord"'), "has changed"),
     ],
 )
 def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
-    fitted.save(tmp_path)
+    fitted.save(tmp_path, keep_texts=True)
     (tmp_path / name).write_bytes(edit((tmp_path / name).read_bytes()))
     with pytest.raises(ValueError, match=message):
         Classifier.load(tmp_path)

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from semix_jax.classifier.ensemble import Ensemble
+from semix_jax.classifier.model import Ensemble
 from semix_jax.data.labels import Text, text_fields
 from semix_jax.errors import UsageError
 
@@ -22,10 +22,11 @@ _SAME = 1e-4  # A distance at which two texts differ only by rounding.
 
 
 class _Candidate(NamedTuple):
-    lead: float  # Of the likeliest class over the next.
+    lead: float  # Of the likeliest answer over the next.
     number: int
     text: Text
-    probabilities: np.ndarray
+    suggested: Any
+    confidence: float
     point: np.ndarray
 
 
@@ -35,7 +36,6 @@ def suggest(
     """Takes row numbers and their texts, some at a time, and returns at most `count` rows."""
     if not (isinstance(count, int | np.integer) and 0 < count <= MOST):
         raise UsageError(f"The count is {count!r}. Give a whole number from 1 to {MOST:,}.")
-    ensemble.recall()
     kept: list[_Candidate] = []
     for numbers, texts in chunks:
         # Of equal texts, the first row stays.
@@ -45,8 +45,8 @@ def suggest(
         {
             "row": each.number,
             **text_fields(each.text),
-            "suggested": ensemble.classes[each.probabilities.argmax()],
-            "confidence": float(each.probabilities.max()),
+            "suggested": each.suggested,
+            "confidence": each.confidence,
         }
         for each in _varied(kept, count, ensemble.settings.seed)
     ]
@@ -56,13 +56,13 @@ def _candidates(
     ensemble: Ensemble, numbers: Sequence[int], texts: Sequence[Text]
 ) -> Iterator[_Candidate]:
     """Leaves out empty texts and those that the classifier was trained on."""
-    space, (probabilities, vectors) = ensemble.recall().space, ensemble.read(texts)
-    second, first = np.sort(probabilities, axis=1)[:, -2:].T
-    points = space.place(vectors)
-    for row in np.flatnonzero(space.nearest(vectors).distances[:, 0] > _SAME).tolist():
-        if any(texts[row]):  # Copied, or a candidate would keep its whole chunk in memory.
-            own = probabilities[row].copy(), points[row].copy()
-            yield _Candidate(first[row] - second[row], numbers[row], texts[row], *own)
+    index, (prediction, vectors) = ensemble.index, ensemble.read(texts)
+    leads, answers = ensemble.target.lead(prediction), ensemble.target.decode(prediction.chosen)
+    points = index.points(vectors)
+    for row in np.flatnonzero(index.novelty(vectors) > _SAME).tolist():
+        if any(texts[row]):  # The point is copied, or it would keep its whole chunk in memory.
+            own = answers[row], float(prediction.confidence[row]), points[row].copy()
+            yield _Candidate(leads[row], numbers[row], texts[row], *own)
 
 
 def _varied(candidates: list[_Candidate], count: int, seed: int) -> list[_Candidate]:

@@ -1,0 +1,156 @@
+"""From a preset's views to vectors: of the training texts, and of the classes' names."""
+
+import dataclasses
+import functools
+import logging
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from semix_jax.classifier.heads import unit
+from semix_jax.classifier.presets import MAX_TOKENS, PRESETS, Settings, View
+from semix_jax.config import get_config
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Label, Text
+from semix_jax.data.tokens import Corpus, tokenize
+from semix_jax.encoders import masked_lm, readers
+from semix_jax.encoders.pretrained import Pretrained, load
+from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.upper import CachedLayers, FrozenLayers, UpperLayers
+from semix_jax.errors import UsageError
+from semix_jax.inference import Embedder, cache_lower_layers
+from semix_jax.runtime import devices
+
+_log = logging.getLogger(__name__)
+_MOST_CACHED_BYTES = 2**29  # Past this, the frozen layers run again for each batch.
+_SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
+
+
+def choose_views(settings: Settings, train: Examples) -> list[View]:
+    """The user's encoder takes the place of the preset's, once for each way of reading."""
+    preset = PRESETS[settings.preset]
+    distinct: dict[tuple[str, bool], View] = {}
+    for view in preset.pairs if train.has_pairs else preset.singles:
+        view = dataclasses.replace(view, model=settings.encoder or view.model)
+        distinct.setdefault((view.model, view.at_mask), view)
+    return list(distinct.values())
+
+
+def open_views(views: Sequence[View], has_pairs: bool) -> list[tuple[View, Pretrained]]:
+    """Fetches and checks every model, so that nothing fails after another has trained."""
+    opened, load_once = [], functools.cache(load)
+    for view in views:
+        loaded = load_once(view.model, get_config().max_length if view.two_stage else MAX_TOKENS)
+        if view.two_stage:
+            opened.append((view, loaded))
+        elif not view.at_mask:
+            opened.append((view, readers.pooled(loaded, view.model, has_pairs)))
+        elif readers.can_fill_masks(loaded):
+            opened.append((view, readers.cloze(loaded)))
+        else:
+            _log.info("%s cannot fill in masks, so it is read only by pooling.", view.model)
+    return opened
+
+
+class TrainedPart(NamedTuple):
+    """What fine-tuning needs of the features."""
+
+    layers: int | None  # The top layers that it trains; None for the whole encoder.
+    copies: Sequence[tuple[int, Text]]  # Augmented texts.
+
+
+class Features:
+    """The training texts, as one view's frozen encoder reads them.
+
+    Attributes:
+        whole: the encoder.
+        top: the part of it that fine-tuning trains.
+        corpus: the texts as `top` takes them.
+        vectors: [rows, width].
+        names: [classes, width] the direction in which each class's name points.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        pretrained: Pretrained,
+        train: Examples,
+        settings: Settings,
+        trained: TrainedPart | None = None,
+    ):
+        self.whole = self.top = pretrained.checkpoint.encoder(
+            pretrained.spec, nnx.Rngs(settings.seed)
+        )
+        self._rows, self._mesh = len(train), devices.data_mesh()
+        title, (layers, copies) = f"reading with {view.model}", trained or (None, ())
+        corpus = Corpus.tokenized(train, pretrained.tokenizer, copies)
+        words = as_words(train.target.classes, settings.class_names)
+        as_texts = [] if train.has_pairs or view.at_mask else [(word,) for word in words]
+        tokens = [*corpus.tokens, *tokenize(pretrained.tokenizer, as_texts)]
+        if layers:
+            self.top, tokens = self._split(layers, tokens, title)
+        self.corpus = dataclasses.replace(corpus, tokens=tokens[: len(corpus)])
+        # The names are read each time, so that the batches are those that are compiled already.
+        self._to_read = tokens[: len(train)] + tokens[len(corpus) :]
+
+        vectors = Embedder(self.top, self._mesh)(self._to_read, None if layers else title)
+        self.vectors, of_names = np.split(vectors, [len(train)])
+        if words and view.at_mask:
+            self.names = names_at_mask(pretrained, self.whole, words, self.vectors)
+        elif as_texts:
+            self.names = unit(of_names)
+        else:
+            self.names = np.zeros((len(train.target.classes), self.whole.width))
+
+    def read(self, top: Transformer) -> np.ndarray:
+        """Returns the rows' vectors from a trained copy of `self.top`."""
+        return Embedder(top, self._mesh)(self._to_read)[: self._rows]
+
+    def with_top(self, top: Transformer) -> Transformer:
+        return top.on_top_of(self.whole) if isinstance(top, UpperLayers) else top
+
+    def _split(
+        self, layers: int, tokens: list[np.ndarray], title: str
+    ) -> tuple[UpperLayers, list[np.ndarray]]:
+        start = self.whole.depth - layers
+        if 4 * self.whole.spec.width * sum(map(len, tokens)) > _MOST_CACHED_BYTES:
+            return UpperLayers(self.whole, start, FrozenLayers(self.whole, start)), tokens
+        states, tokens = cache_lower_layers(self.whole, tokens, start, self._mesh, title)
+        return UpperLayers(self.whole, start, CachedLayers(states)), tokens
+
+
+def as_words(classes: Sequence[Label], names: Sequence[str] | None = None) -> list[str]:
+    """Spells `card_arrival` as "card arrival". Returns none unless every name has a letter."""
+    if names and (numbers := [label for label in classes if type(label) is int]):
+        if not 0 <= min(numbers) <= max(numbers) < len(names):
+            raise UsageError(f"class_names names only the labels 0 to {len(names) - 1}. Add more.")
+        classes = [names[label] if type(label) is int else label for label in classes]
+    if not all(isinstance(name, str) and any(map(str.isalpha, name)) for name in classes):
+        return []
+    return [re.sub(r"[\s_-]+", " ", str(name)).strip().lower() for name in classes]
+
+
+def names_at_mask(
+    pretrained: Pretrained, encoder: Transformer, words: Sequence[str], states: np.ndarray
+) -> np.ndarray:
+    """Returns [classes, width] directions in which a mask's state makes each name likelier.
+
+    They are the mean gradients of the language model's logits, so a linear head can hold them.
+    """
+    table, spaced = np.asarray(encoder.word_table.embedding[...]), [f" {word}" for word in words]
+    encodings = pretrained.tokenizer.encode_batch(spaced, add_special_tokens=False)
+    vectors = np.stack([table[encoding.ids].mean(axis=0) for encoding in encodings])
+    sample = states[np.linspace(0, len(states) - 1, _SLOPE_ROWS).astype(int)]
+    return np.asarray(_slopes(masked_lm.load_head(pretrained), vectors, sample), float)
+
+
+@jax.jit
+def _slopes(head: masked_lm.Head, words: jax.Array, states: jax.Array) -> jax.Array:
+    return jax.jacrev(lambda shift: words @ head(states + shift).mean(axis=0))(
+        jnp.zeros(states.shape[1])
+    )

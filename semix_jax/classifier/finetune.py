@@ -1,0 +1,94 @@
+"""Training a view's encoder with the trainer, once for each sample of the rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from semix_jax import recipe
+from semix_jax.classifier import presets
+from semix_jax.classifier.features import Features, TrainedPart
+from semix_jax.classifier.heads import Linear, Probe
+from semix_jax.classifier.presets import Settings, View
+from semix_jax.data.examples import Examples
+from semix_jax.data.lengths import Lengths
+from semix_jax.data.tokens import Corpus
+from semix_jax.encoders.base import Model
+from semix_jax.encoders.pretrained import Pretrained
+from semix_jax.encoders.transformer import Transformer
+from semix_jax.inference import Embedder
+from semix_jax.pairing.base import Outputs
+from semix_jax.runtime import devices
+from semix_jax.training.loop import Schedule
+from semix_jax.training.seed_group import SeedGroup
+from semix_jax.training.shapes import LengthStats
+from semix_jax.training.stage import Stage
+from semix_jax.training.trainer import SeedData, Trainer
+
+
+class FineTuner:
+    """Runs stage 2 on a view's top layers. A closed-form head takes the place of stage 1."""
+
+    def __init__(self, view: View, pretrained: Pretrained, train: Examples, settings: Settings):
+        config, backbone = settings.config(view), pretrained.backbone()
+        top = backbone._replace(depth=min(view.layers, backbone.depth))
+        self._method, self._group = (
+            recipe.method(config, top, [train]),
+            SeedGroup(devices.data_mesh()),
+        )
+        self._view, self._seed, self._tokenizer = view, settings.seed, pretrained.tokenizer
+        copies = recipe.augmenter(config, self._group.mesh).copies(train, settings.seed)
+        needs_words = self._method.objective.mixer.needs_words
+        self.trained_part = TrainedPart(None if needs_words else top.depth, copies)
+
+    def __call__(
+        self, frozen: Features, samples: Sequence[np.ndarray], probes: Sequence[Probe]
+    ) -> Iterator[Transformer]:
+        """Yields a trained copy of `frozen.top` for each sample. All but the last are folds."""
+        lengths, trainers = LengthStats(Lengths.of(frozen.corpus.texts, self._tokenizer)), []
+        for number, (rows, probe) in enumerate(zip(samples, probes, strict=True), 1):
+            speedup = presets.FOLD_SPEEDUP if number < len(samples) else 1
+            stage = self._stage(len(frozen.vectors), speedup)
+            outputs = Outputs(probe.left_out, probe.centred)
+            data = SeedData(self._seed, frozen.corpus.of_sources(rows), outputs=outputs)
+            title = f"tuning {self._view.model}, {number} of {len(samples)}"
+            trainers.append(Trainer([stage], [data], lengths, self._group, title))
+        Trainer.share_step(trainers)
+        for probe in probes:
+            top = jax.tree.map(jax.numpy.copy, frozen.top)  # The step uses its weights up.
+            yield _encoder(trainers.pop(0).fit(Model.with_head(top, *probe.start_head())))
+
+    def _stage(self, rows: int, speedup: int) -> Stage:
+        # SE's easy and hard halves each divide into equal batches.
+        batches = 2 * math.ceil(rows / 2 / presets.BATCH_SIZE)
+        updates = math.ceil(max(self._view.updates, batches) / speedup)
+        rate = presets.LEARNING_RATE * speedup
+        schedule = Schedule(updates, rate, presets.WEIGHT_DECAY, presets.WARMUP, decays=True)
+        size = math.ceil(rows / batches)
+        return Stage("stage 2", self._method, lambda _: schedule, size, one_shape=True)
+
+
+def two_stages(
+    config: ConfigDict,
+    pretrained: Pretrained,
+    train: Examples,
+    samples: Sequence[np.ndarray],
+    seed: int,
+) -> Iterator[tuple[Transformer, Linear, np.ndarray]]:
+    """Runs an experiment's recipe. Yields each sample's encoder, head and vectors of all rows."""
+    group, tokenizer = SeedGroup(devices.data_mesh()), pretrained.tokenizer
+    built = recipe.build(config, pretrained.backbone(), [train], group.mesh)
+    corpus = Corpus.tokenized(train, tokenizer, built.augmenter.copies(train, seed))
+    lengths = LengthStats(Lengths.of(train.texts, tokenizer))
+    for number, rows in enumerate(samples, 1):
+        data, title = SeedData(seed, corpus.of_sources(rows)), f"fit {number} of {len(samples)},"
+        model = Trainer(built.stages, [data], lengths, group, title).fit(built.new_model(seed))
+        vectors = Embedder(model.encoder, group.mesh)(corpus.originals.tokens)
+        yield _encoder(model), Linear(*model.head_weights()), vectors
+
+
+def _encoder(model: Model) -> Transformer:
+    assert isinstance(model.encoder, Transformer)
+    return model.encoder

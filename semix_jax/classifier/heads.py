@@ -1,0 +1,158 @@
+"""Linear heads in closed form, and how much weight each deserves.
+
+A head's weight follows from scores of rows that it was not fitted to. Closed forms give those
+for every row at the cost of one fit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from semix_jax.classifier.presets import LEAST_TRUST, NAMES_AT_START, RIDGE, START_LENGTH
+from semix_jax.data.examples import Examples
+
+
+class Linear(NamedTuple):
+    kernel: np.ndarray  # [width, classes]
+    bias: np.ndarray
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors @ self.kernel + self.bias
+
+    def times(self, factor: float) -> "Linear":
+        return Linear(self.kernel * factor, self.bias * factor)
+
+    def plus(self, other: "Linear") -> "Linear":
+        return Linear(self.kernel + other.kernel, self.bias + other.bias)
+
+
+class Standardizer(NamedTuple):
+    """Moves the vectors' mean to zero and their mean squared length to one."""
+
+    centre: np.ndarray
+    spread: float
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, rows: Examples) -> "Standardizer":
+        centre = rows.balanced_weights @ vectors
+        squares = np.square(vectors - centre).sum(axis=1)
+        # Equal texts differ by rounding, which must not be magnified.
+        return cls(centre, max(np.sqrt(np.average(squares, weights=rows.weights)), 1e-3))
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return (vectors - self.centre) / self.spread
+
+    def head(self, directions: np.ndarray, bias: np.ndarray | None = None) -> Linear:
+        """Scores raw vectors along [classes, width] directions. Each row's scores sum to 0."""
+        kernel = (directions - directions.mean(axis=0)).T / self.spread
+        return Linear(kernel, (0 if bias is None else bias - bias.mean()) - self.centre @ kernel)
+
+
+def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarray]:
+    """Fits linear discriminant analysis with a ridge and equally likely classes.
+
+    Class c scores -(d_c - s / n_c) / 2, where d_c is the squared Mahalanobis distance to the
+    mean of its n_c rows. That mean's own error adds s / n_c to d_c, for a variance s within
+    classes, and would otherwise count against small classes.
+
+    Returns:
+        The head, and [rows, classes] scores from heads that did not see the row. The only row
+        of a class gives that class its lowest score.
+    """
+    standardize, own, weights = Standardizer.of(vectors, rows), rows.targets, rows.weights
+    points, shares = standardize(vectors), own * weights[:, None]
+    means = _class_means(points, rows)
+    residuals = points - own @ means
+    precision = np.linalg.inv(residuals.T * weights @ residuals + RIDGE * np.eye(points.shape[1]))
+    directions, pulls = means @ precision, residuals @ precision
+    bias = -0.5 * _dots(means, directions)
+
+    # Leaving out a row of weight w stretches its residual r by a, and takes w a r r' from the
+    # scatter. Sherman and Morrison's formula gives the distances under the new precision.
+    totals, squares = shares.sum(axis=0), np.square(shares).sum(axis=0)
+    is_alone = own & (own.sum(axis=0) == 1)
+    others = np.where(is_alone, totals, np.maximum(totals - shares, 1e-12))
+    stretch = (totals / others)[own]
+    distances = _dots(points, points @ precision)[:, None] - 2 * (points @ directions.T + bias)
+    along, taken = _dots(points, pulls)[:, None] - pulls @ means.T, weights * stretch
+    distances += (taken / (1 - taken * _dots(residuals, pulls)))[:, None] * along**2
+    distances[own] *= stretch**2
+
+    with_peers = weights @ ~is_alone.any(axis=1)
+    variance = weights @ (distances[own] / stretch) / (with_peers or 1)
+    # Under weights, 1 / n is the sum of their squares over the square of their sum.
+    errors = np.where(is_alone, 1, np.clip((squares - np.square(shares)) / np.square(others), 0, 1))
+    left_out = -0.5 * (distances - variance * errors)
+    left_out = np.where(is_alone, left_out.min(axis=1, keepdims=True), left_out)
+    head = standardize.head(directions, bias + 0.5 * variance * squares / np.square(totals))
+    return head, left_out - left_out.mean(axis=1, keepdims=True)
+
+
+class Probe:
+    """The heads that follow from a frozen encoder's vectors of the training rows.
+
+    Their weights are settled here, since an encoder that has trained on a row agrees with it.
+
+    Attributes:
+        left_out: each row's scores from a head fitted to the others, of unit size.
+    """
+
+    def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
+        self.vectors, self._rows, self._names = vectors, rows, names
+        self._standardize = Standardizer.of(vectors, rows)
+        left_out = discriminant(vectors, rows)[1]
+        self.left_out = left_out / size(left_out, rows)
+        self._trust = LEAST_TRUST + agreement(self.left_out, rows)
+        self._trust_in_names = agreement(self._standardize.head(names)(vectors), rows) ** 2
+
+    @property
+    def centred(self) -> np.ndarray:
+        return self.vectors - self._standardize.centre
+
+    def head(self, vectors: np.ndarray) -> Linear:
+        """Fits the weighted head to the training rows' vectors, fine-tuned or not."""
+        head, left_out = discriminant(vectors, self._rows)
+        return head.times(self._trust / size(left_out, self._rows)).plus(self._name_head(vectors))
+
+    def held_out(self) -> np.ndarray:
+        """Returns the training rows' scores as `head` would give them to new rows."""
+        return self._trust * self.left_out + self._name_head(self.vectors)(self.vectors)
+
+    def start_head(self) -> Linear:
+        """Points at each class's mean, and towards its name. Fine-tuning starts from it."""
+        means = _class_means(self._standardize(self.vectors), self._rows)
+        head = self._standardize.head(unit(means))
+        share = NAMES_AT_START * size(head(self.vectors), self._rows)
+        head = head.plus(self._name_head(self.vectors).times(share))
+        length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
+        return head.times(START_LENGTH / max(length, 1e-6))
+
+    def _name_head(self, vectors: np.ndarray) -> Linear:
+        head = Standardizer.of(vectors, self._rows).head(self._names)
+        return head.times(self._trust_in_names / size(head(vectors), self._rows))
+
+
+def size(scores: np.ndarray, rows: Examples) -> float:
+    """The root mean square of [rows, classes] scores, or 1 if there is nothing to scale."""
+    found = np.sqrt(rows.balanced_weights @ np.square(scores).mean(axis=1))
+    return found if found > 1e-6 else 1.0
+
+
+def agreement(scores: np.ndarray, rows: Examples) -> float:
+    """The correlation of centred scores with the labels, or 0 if that is negative."""
+    centred = rows.targets - rows.balanced_weights @ rows.targets
+    covariance = rows.balanced_weights @ np.mean(scores * centred, axis=1)
+    return max(covariance / (size(scores, rows) * size(centred, rows)), 0.0)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+
+
+def _class_means(points: np.ndarray, rows: Examples) -> np.ndarray:
+    shares = rows.targets.T * rows.weights
+    return shares @ points / shares.sum(axis=1, keepdims=True)
+
+
+def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", left, right)

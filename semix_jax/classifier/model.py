@@ -1,0 +1,150 @@
+"""A fitted classifier: encoders whose heads' logits add up, and what it kept of its rows."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semix_jax.classifier import calibration
+from semix_jax.classifier.calibration import HeldOut, Limits
+from semix_jax.classifier.heads import Linear
+from semix_jax.classifier.neighbours import NeighbourIndex
+from semix_jax.classifier.presets import Settings
+from semix_jax.data import tokens
+from semix_jax.data.labels import Text, label_name, text_fields
+from semix_jax.encoders.export import Origin
+from semix_jax.encoders.transformer import Transformer
+from semix_jax.errors import UsageError
+from semix_jax.inference import Embedder
+from semix_jax.runtime import devices
+from semix_jax.targets import Prediction, Target
+
+_log = logging.getLogger(__name__)
+NEAREST = 3
+
+
+class Member(NamedTuple):
+    base_model: str
+    origin: Origin
+    encoder: Transformer
+    head: Linear
+
+    def logits(self, vectors: np.ndarray) -> np.ndarray:
+        """Rounds the head as saving does, so that a loaded model gives the same bits."""
+        return Linear(*(np.ascontiguousarray(part, np.float32) for part in self.head))(vectors)
+
+
+class TrainingRows(NamedTuple):
+    numbers: np.ndarray  # In the training file.
+    targets: np.ndarray
+    neighbours: NeighbourIndex
+    texts: Sequence[Text] | None  # Unless they were left out of the model folder.
+
+
+@dataclasses.dataclass(frozen=True)
+class Ensemble:
+    settings: Settings
+    target: Target
+    reads_pairs: bool
+    members: tuple[Member, ...]
+    rows: TrainingRows
+    held_out: HeldOut
+
+    def read(
+        self, texts: Sequence[Text], title: str | None = None
+    ) -> tuple[Prediction, list[np.ndarray]]:
+        """Returns the prediction, and each member's vectors. A title shows progress bars."""
+        for size in {len(text) for text in texts}:
+            self.check_size(size)
+        vectors = [
+            embed(tokens.tokenize(member.origin.tokenizer, texts), title)
+            for member, embed in zip(self.members, self._embedders, strict=True)
+        ]
+        return self.predict(vectors), vectors
+
+    def predict(self, vectors: Sequence[np.ndarray]) -> Prediction:
+        logits = np.sum(list(map(Member.logits, self.members, vectors)), axis=0, dtype=float)
+        if not np.isfinite(logits).all():
+            raise UsageError("The model's weights are damaged. Copy its folder again, or refit it.")
+        return self.target.predict(logits)
+
+    def answers(
+        self,
+        texts: Sequence[Text],
+        title: str | None = None,
+        *,
+        limits: Limits | None = None,
+        explain: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Returns the lines of `semix predict`. A text past the limits gets no label."""
+        (probabilities, chosen, confidence), vectors = self.read(texts, title)
+        names, key = list(map(label_name, self.target.classes)), self.target.key
+        answers = [
+            {
+                key: label,
+                "confidence": float(confidence[row]),
+                "probabilities": dict(zip(names, probabilities[row].tolist(), strict=True)),
+                "novelty": None,
+            }
+            for row, label in enumerate(self.target.decode(chosen))
+        ]
+        if not (explain or len(self.rows.numbers)):
+            return answers
+        nearest = self.index.nearest(vectors, NEAREST if explain else 1)
+        for text, answer, distances, rows in zip(texts, answers, *nearest, strict=True):
+            answer["novelty"] = float(distances[0])
+            if limits and (not any(text) or limits.exclude(distances[0], answer["confidence"])):
+                answer[key] = None
+            if explain:
+                answer["nearest"] = list(map(self._neighbour, rows, distances))
+        return answers
+
+    @property
+    def index(self) -> NeighbourIndex:
+        if not len(self.rows.numbers):
+            raise UsageError("This model kept nothing of its training rows. Fit it again.")
+        return self.rows.neighbours
+
+    def estimate(self) -> dict[str, Any] | None:
+        return calibration.estimate(self.held_out, self.target, self.rows.targets.sum(axis=0))
+
+    def without_texts(self) -> "Ensemble":
+        return dataclasses.replace(self, rows=self.rows._replace(texts=None))
+
+    def check_size(self, sentences: int) -> None:
+        if sentences != 1 + self.reads_pairs:
+            kinds = ("single texts", "pairs of texts")
+            raise UsageError(
+                f"The model was fitted on {kinds[self.reads_pairs]}, and these are "
+                f"{kinds[not self.reads_pairs]}. Give {kinds[self.reads_pairs]}."
+            )
+
+    def count_cut(self, texts: Sequence[Text]) -> int:
+        """Counts the texts that some member reads only in part."""
+        cut = [tokens.are_cut(member.origin.tokenizer, texts) for member in self.members]
+        return int(np.any(cut, axis=0).sum())
+
+    def warn_of_cut(self, count: int) -> None:
+        if count:
+            most = min(tokens.max_length(member.origin.tokenizer) for member in self.members)
+            _log.warning("Warning: %d text(s) were truncated to %d tokens.", count, most)
+
+    def _neighbour(self, row: int, distance: float) -> dict[str, Any]:
+        numbers, targets, _, texts = self.rows
+        return {
+            "row": int(numbers[row]),
+            **text_fields((None,) * (1 + self.reads_pairs) if texts is None else texts[row]),
+            self.target.key: self.target.decode(targets[[row]])[0],
+            "distance": float(distance),
+        }
+
+    @functools.cached_property
+    def _embedders(self) -> list[Embedder]:
+        return [Embedder(member.encoder, devices.data_mesh()) for member in self.members]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the embedders, since devices cannot be copied to another process."""
+        return {name: value for name, value in vars(self).items() if name != "_embedders"}

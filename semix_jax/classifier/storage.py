@@ -1,0 +1,185 @@
+"""The model folder. `docs/classifier.md` describes it. Older formats are upgraded as they load."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from semix_jax import __version__
+from semix_jax.classifier import card
+from semix_jax.classifier.calibration import HeldOut
+from semix_jax.classifier.heads import Linear
+from semix_jax.classifier.model import Ensemble, Member, TrainingRows
+from semix_jax.classifier.neighbours import NeighbourIndex
+from semix_jax.classifier.presets import Settings
+from semix_jax.encoders import export
+from semix_jax.encoders.readout import Readout
+from semix_jax.errors import UsageError, first_line
+from semix_jax.runtime import atomic
+from semix_jax.targets import SingleLabel
+
+FORMAT_VERSION = 3
+MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
+MEMORY, TEXTS = "memory.safetensors", "texts.json"
+
+Tensors = dict[str, np.ndarray]
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """Allows a new or empty folder, and on request one that holds a model and nothing else."""
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path} is a file. Choose a new folder for the model.")
+    if path.resolve() == Path.cwd():
+        raise UsageError("A model needs a folder of its own. Name one inside the current folder.")
+    atomic.check_writable(path)
+    if not (names := sorted(entry.name for entry in path.glob("*"))):
+        return
+    own = [MANIFEST, HEADS, CARD, MEMORY, ".DS_Store"]
+    with contextlib.suppress(Exception):  # Unless the model says so, texts are the user's own.
+        own += [TEXTS] * _read_manifest(path)["texts"]
+    others = [n for n in names if n not in own and not re.fullmatch(r"encoder_\d+", n)]
+    if others or MANIFEST not in names:
+        raise UsageError(
+            f"{path} holds {(others or names)[0]}, which is not part of a model. "
+            "Choose a new folder."
+        )
+    if not overwrite:
+        raise UsageError(
+            f"{path} holds a model already. Choose a new folder, or replace it with --overwrite "
+            "(in Python, overwrite=True)."
+        )
+
+
+def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
+    check_destination(path, overwrite)
+    rows, encoders, heads = ensemble.rows, {}, {}
+    memory = {"rows": rows.numbers, "targets": rows.targets}
+    memory |= {f"held_out.{name}": column for name, column in ensemble.held_out._asdict().items()}
+    with atomic.folder(path) as folder:
+        for index, member in enumerate(ensemble.members):
+            export.save(member.encoder, member.origin, folder / (name := f"encoder_{index}"))
+            encoders[name] = {
+                "base_model": member.base_model,
+                "revision": member.origin.revision,
+                "readout": dataclasses.asdict(member.encoder.spec.readout),
+            }
+            heads[f"{name}.weight"] = member.head.kernel.T.astype(np.float32)
+            heads[f"{name}.bias"] = member.head.bias.astype(np.float32)
+            memory[f"{name}.vectors"] = rows.neighbours.vectors[index]
+        export.write_tensors(heads, folder / HEADS)
+        export.write_tensors(memory, folder / MEMORY)
+        if rows.texts is not None:
+            atomic.write_json(folder / TEXTS, rows.texts)
+        # The other files are small, and a version control system may change their line ends.
+        checked = sorted([*folder.rglob("*.safetensors"), *folder.rglob("tokenizer.json")])
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "semix_jax_version": __version__,
+            "settings": ensemble.settings._asdict(),
+            "classes": ensemble.target.classes,
+            "pairs": ensemble.reads_pairs,
+            "texts": rows.texts is not None,
+            "encoders": encoders,
+            "sha256": {file.relative_to(folder).as_posix(): _sha256(file) for file in checked},
+        }
+        atomic.write_json(folder / MANIFEST, manifest)
+        atomic.write_text(folder / CARD, [card.render(ensemble)])
+
+
+def load(path: Path) -> Ensemble:
+    if not (path / MANIFEST).is_file():
+        raise UsageError(f"{path} is not a model folder. Give the folder that `semix fit` wrote.")
+    try:
+        manifest = _read_manifest(path)
+        for name, digest in manifest["sha256"].items():
+            if _sha256(path / name) != digest:
+                raise ValueError(f"{name} has changed since it was saved")
+        target, heads = SingleLabel(tuple(manifest["classes"])), _read_tensors(path / HEADS)
+        members = tuple(
+            _member(path / name, entry, heads, len(target.classes))
+            for name, entry in manifest["encoders"].items()
+        )
+        memory = _read_memory(path, manifest, members)
+        rows = _training_rows(path, manifest, memory, members)
+        held_out = HeldOut(*(memory[f"held_out.{name}"] for name in HeldOut._fields))
+        settings = Settings(**manifest["settings"])
+        return Ensemble(settings, target, manifest["pairs"], members, rows, held_out)
+    except UsageError:
+        raise
+    except Exception as error:  # tokenizers raises bare Exceptions.
+        raise UsageError(
+            f"The model in {path} is damaged ({first_line(error)}). Copy the whole folder again."
+        ) from error
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    """Fills in the fields that an older format lacks."""
+    manifest = json.loads((path / MANIFEST).read_bytes())
+    if (version := manifest["format_version"]) > FORMAT_VERSION:
+        raise UsageError(f"{path} is from a later release. Upgrade semix-jax.")
+    if version < 3:
+        manifest |= {"texts": version == 2, "sha256": {}}
+        for entry in manifest["encoders"].values():
+            entry["revision"] = None
+    return manifest
+
+
+def _read_memory(path: Path, manifest: dict[str, Any], members: Sequence[Member]) -> Tensors:
+    """Format 1 kept no rows, and format 2 kept their labels as numbers."""
+    if (version := manifest["format_version"]) > 1:
+        memory = _read_tensors(path / MEMORY)
+    else:
+        names = "truth", "predicted", "confidence", "novelty"
+        memory = dict.fromkeys(
+            ["rows", "labels", *(f"held_out.{n}" for n in names)], np.zeros(0, int)
+        )
+        for name, member in zip(manifest["encoders"], members, strict=True):
+            memory[f"{name}.vectors"] = np.zeros((0, member.encoder.width), np.float32)
+    if version < 3:
+        one_hot = np.eye(len(manifest["classes"]), dtype=bool)
+        memory["targets"] = one_hot[memory["labels"]]
+        memory["held_out.truth"] = one_hot[memory["held_out.truth"]]
+        memory["held_out.chosen"] = one_hot[memory["held_out.predicted"]]
+    return memory
+
+
+def _member(folder: Path, entry: dict[str, Any], heads: Tensors, classes: int) -> Member:
+    readout = entry["readout"] | {"poolings": tuple(entry["readout"]["poolings"])}
+    encoder, origin = export.load(folder, Readout(**readout), entry["revision"])
+    head = Linear(heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"])
+    if (head.kernel.shape, head.bias.shape) != ((encoder.width, classes), (classes,)):
+        raise ValueError(f"{HEADS} does not match the classes")
+    return Member(entry["base_model"], origin, encoder, head)
+
+
+def _training_rows(
+    path: Path, manifest: dict[str, Any], memory: Tensors, members: Sequence[Member]
+) -> TrainingRows:
+    vectors = [memory[f"{name}.vectors"] for name in manifest["encoders"]]
+    count, texts = len(memory["rows"]), None
+    if [own.shape for own in vectors] != [(count, member.encoder.width) for member in members]:
+        raise ValueError(f"{MEMORY} does not match the encoders")
+    if manifest["texts"] and (path / TEXTS).exists():  # Users may delete it.
+        texts = list(map(tuple, json.loads((path / TEXTS).read_bytes())))
+        if len(texts) != count:
+            raise ValueError(f"{TEXTS} does not match {MEMORY}")
+    return TrainingRows(memory["rows"], memory["targets"], NeighbourIndex(vectors), texts)
+
+
+def _read_tensors(path: Path) -> Tensors:
+    tensors = safetensors.numpy.load_file(path)
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise ValueError(f"{path.name} holds numbers that are not finite")
+    return tensors
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

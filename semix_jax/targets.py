@@ -1,0 +1,153 @@
+"""What a label is. Only this module turns class scores into losses, probabilities or labels.
+
+Everywhere else, labels are [rows, classes] arrays called `targets`. A true label is a row of
+zeros and ones, and a smoothed or mixed label is a row of shares.
+"""
+
+import abc
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import numpy as np
+import scipy.special
+from sklearn import metrics
+
+from semix_jax.ops import difficulty, labels
+
+
+class Prediction(NamedTuple):
+    probabilities: np.ndarray  # [rows, classes]
+    chosen: np.ndarray  # [rows, classes], true for the predicted classes.
+    confidence: np.ndarray  # [rows] the probability that the whole answer is right.
+
+
+@dataclasses.dataclass(frozen=True)
+class Target(abc.ABC):
+    """A kind of label. Its first five methods are traced in the step; the rest use NumPy.
+
+    Attributes:
+        key: the name of a row's answer in the files that we write.
+        classes: the class of each column. Targets that differ only here share compiled steps.
+    """
+
+    key: ClassVar[str]
+    classes: tuple[Any, ...] = dataclasses.field(compare=False)
+
+    @abc.abstractmethod
+    def probabilities(self, logits: Any) -> jax.Array:
+        """Returns [rows, classes] probabilities."""
+
+    @abc.abstractmethod
+    def loss(self, logits: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+        """Returns the cross-entropy, as a weighted mean over the rows."""
+
+    @abc.abstractmethod
+    def margin(self, logits: Any, targets: Any) -> jax.Array:
+        """Returns [rows] distances from a wrong answer, which are negative if it is wrong."""
+
+    @abc.abstractmethod
+    def smooth_uniformly(self, targets: jax.Array, alpha: jax.Array) -> jax.Array:
+        """Moves the targets a share `alpha` of the way to knowing nothing."""
+
+    @abc.abstractmethod
+    def difficulty(self, logits: Any, targets: Any) -> jax.Array:
+        """Returns SE's difficulty of each row: 0 is surely right, 1 a tie and 2 surely wrong."""
+
+    @abc.abstractmethod
+    def predict(self, logits: np.ndarray) -> Prediction:
+        """Gives each row's answer."""
+
+    @abc.abstractmethod
+    def decide(self, probabilities: np.ndarray) -> Prediction:
+        """Gives each row's answer, from probabilities that `predict` gave."""
+
+    @abc.abstractmethod
+    def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Returns the log probability of each row's true answer."""
+
+    @abc.abstractmethod
+    def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
+        """Returns each row's answer as users see it, or with other names for the classes."""
+
+    @abc.abstractmethod
+    def lead(self, prediction: Prediction) -> np.ndarray:
+        """Returns how far each row's answer is ahead of the next likeliest, from 0 to 1."""
+
+    @abc.abstractmethod
+    def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Returns the rows' weights in the classifier's statistics. They sum to 1."""
+
+    @abc.abstractmethod
+    def majority(self, truth: np.ndarray) -> np.ndarray:
+        """Gives every row the commonest answer: the baseline that reads no text."""
+
+    @abc.abstractmethod
+    def confusion(self, truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Counts the rows in which each true class was taken for each class."""
+
+    def scores(self, truth: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
+        """Macro-F1 averages over the classes that occur in either array."""
+        present = np.flatnonzero((truth | chosen).any(axis=0))
+        f1 = metrics.f1_score(truth, chosen, labels=present, average="macro")
+        return {"accuracy": float(is_right(truth, chosen).mean()), "macro_f1": float(f1)}
+
+
+@dataclasses.dataclass(frozen=True)
+class SingleLabel(Target):
+    """Each text belongs to exactly one class."""
+
+    key = "label"
+
+    def probabilities(self, logits: Any) -> jax.Array:
+        return jax.nn.softmax(logits)
+
+    def loss(self, logits: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+        return labels.soft_cross_entropy(logits, targets, weights)
+
+    def margin(self, logits: Any, targets: Any) -> jax.Array:
+        return difficulty.margin(logits, targets.argmax(axis=1))
+
+    def smooth_uniformly(self, targets: jax.Array, alpha: jax.Array) -> jax.Array:
+        return labels.smooth_uniformly(targets, alpha)
+
+    def difficulty(self, logits: Any, targets: Any) -> jax.Array:
+        return difficulty.difficulty(self.probabilities(logits), targets.argmax(axis=1))
+
+    def predict(self, logits: np.ndarray) -> Prediction:
+        return self.decide(scipy.special.softmax(np.asarray(logits, float), axis=1))
+
+    def decide(self, probabilities: np.ndarray) -> Prediction:
+        chosen = self._one_hot(probabilities.argmax(axis=1))
+        return Prediction(probabilities, chosen, probabilities.max(axis=1))
+
+    def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return np.sum(targets * scipy.special.log_softmax(logits, axis=1), axis=1)
+
+    def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
+        return [(classes or self.classes)[index] for index in chosen.argmax(axis=1).tolist()]
+
+    def lead(self, prediction: Prediction) -> np.ndarray:
+        second, first = np.sort(prediction.probabilities, axis=1)[:, -2:].T
+        return first - second
+
+    def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Every class counts equally, however many rows it has."""
+        totals = weights @ targets
+        return weights / (targets @ totals) / np.count_nonzero(totals)
+
+    def majority(self, truth: np.ndarray) -> np.ndarray:
+        return self._one_hot(np.full(len(truth), truth.sum(axis=0).argmax()))
+
+    def confusion(self, truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        columns = range(len(self.classes))
+        return metrics.confusion_matrix(truth.argmax(axis=1), chosen.argmax(axis=1), labels=columns)
+
+    def _one_hot(self, ids: np.ndarray) -> np.ndarray:
+        return ids[:, None] == np.arange(len(self.classes))
+
+
+def is_right(truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Says of each row whether exactly its true classes were chosen."""
+    return (truth == chosen).all(axis=1)
