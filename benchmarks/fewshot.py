@@ -17,14 +17,14 @@ import jax
 import numpy as np
 
 from benchmarks import trust
-from semix_jax.classifier import fit
-from semix_jax.classifier.model import Ensemble
+from semix_jax.classifier import features, fit
+from semix_jax.classifier.model import Ensemble, Member
+from semix_jax.classifier.passages import Passages
 from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
 from semix_jax.cli import process
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Text
-from semix_jax.data.tokens import tokenize
+from semix_jax.data.labels import Row, Text
 from semix_jax.encoders.upper import CachedLayers, UpperLayers
 from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation
@@ -52,18 +52,31 @@ class Scorer:
         self._texts = texts
         self._kept: dict[Any, Any] = {}
 
-    def __call__(self, ensemble: Ensemble) -> tuple[Prediction, list[np.ndarray]]:
-        preset, mesh, vectors = PRESETS[ensemble.settings.preset], data_mesh(), []
-        views = preset.pairs if ensemble.reads_pairs else preset.singles
-        for view, (_, origin, encoder, _) in zip(views, ensemble.members, strict=True):
-            start = max(encoder.depth - view.layers, 0)
-            if (key := (view.model, view.at_mask, start)) not in self._kept:
-                tokens = tokenize(origin.tokenizer, self._texts)
-                self._kept[key] = cache_lower_layers(encoder, tokens, start, mesh, None)
-            states, tokens = self._kept[key]
-            top = UpperLayers(encoder, start, CachedLayers(states))
-            vectors.append(Embedder(top, mesh)(tokens))
-        return ensemble.predict(vectors), vectors
+    def __call__(self, ensemble: Ensemble, train: list[Row]) -> tuple[Prediction, list[np.ndarray]]:
+        settings, examples = ensemble.settings, fit.training_set(train)[0]
+        views = features.open_views(
+            features.choose_views(settings, examples.texts), examples, settings
+        )
+        vectors = [
+            self._read(view, member)
+            for (view, _), member in zip(views, ensemble.members, strict=True)
+        ]
+        return ensemble.predict(vectors), [own[:, 0] for own in vectors]
+
+    def _read(self, view: View, member: Member) -> np.ndarray:
+        passages = Passages.of(member.origin.tokenizer, self._texts, member.parts)
+        encoder, tokens, mesh = member.encoder, passages.tokens, data_mesh()
+        if not view.layers:
+            if view not in self._kept:
+                self._kept[view] = Embedder(encoder, mesh)(tokens)
+            return passages.pool(self._kept[view])
+        start = max(encoder.depth - view.layers, 0)
+        if view not in self._kept:
+            self._kept[view] = cache_lower_layers(encoder, tokens, start, mesh, None)
+        states, tokens = self._kept[view]
+        return passages.pool(
+            Embedder(UpperLayers(encoder, start, CachedLayers(states)), mesh)(tokens)
+        )
 
 
 def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], path: Path) -> None:
@@ -75,7 +88,7 @@ def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], pat
         ensemble = fit.fit(training, VARIANTS[variant][0])
         seconds = round(time.perf_counter() - started, 1)
         truth = Examples.of(rows, ensemble.target, str(folder)).targets
-        prediction, vectors = scorer(ensemble)
+        prediction, vectors = scorer(ensemble, training)
         report = evaluation.report(ensemble.target, truth, prediction)
         scores = {name: report[name] for name in SCORES} | trust.figures(
             ensemble, prediction, vectors, truth

@@ -17,7 +17,7 @@ def test_kept_states_give_the_classifiers_probabilities(tiny_bert, monkeypatch):
     for classes in (2, 3):
         rows = [Row(number, text, number % classes) for number, text in enumerate(texts[:6])]
         ensemble = fit.fit(rows, Settings("both"))
-        fast, plain = scorer(ensemble), ensemble.read(texts)
+        fast, plain = scorer(ensemble, rows), ensemble.read(texts)
         np.testing.assert_allclose(fast[0].probabilities, plain[0].probabilities, atol=1e-5)
         np.testing.assert_allclose(fast[1], plain[1], atol=1e-4)
 

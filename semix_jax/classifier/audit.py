@@ -22,11 +22,10 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     """
     fit.check_settings(settings)
     train, _ = fit.training_set(rows)
-    views = [
-        dataclasses.replace(v, two_stage=False) for v in features.choose_views(settings, train)
-    ]
+    views = features.choose_views(settings, train.texts)
+    views = [dataclasses.replace(view, two_stage=False) for view in views]
     scores, target = np.zeros(train.targets.shape), train.target
-    for view, pretrained in features.open_views(views, train.has_pairs):
+    for view, pretrained in features.open_views(views, train, settings):
         frozen = features.Features(view, pretrained, train, settings)
         scores += view.weight * Probe(frozen.vectors, train, frozen.names).held_out()
     logits = calibration.inverse_temperature(scores, train) * scores

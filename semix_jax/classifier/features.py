@@ -12,12 +12,15 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
+from semix_jax.classifier import presets
 from semix_jax.classifier.heads import unit
-from semix_jax.classifier.presets import MAX_TOKENS, PRESETS, Settings, View
+from semix_jax.classifier.passages import Passages
+from semix_jax.classifier.presets import Settings, View
 from semix_jax.config import get_config
+from semix_jax.data import languages
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Text
-from semix_jax.data.tokens import Corpus, tokenize
+from semix_jax.data.tokens import Corpus, are_cut, tokenize
 from semix_jax.encoders import masked_lm, readers
 from semix_jax.encoders.pretrained import Pretrained, load
 from semix_jax.encoders.transformer import Transformer
@@ -31,25 +34,41 @@ _MOST_CACHED_BYTES = 2**29  # Past this, the frozen layers run again for each ba
 _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
 
 
-def choose_views(settings: Settings, train: Examples) -> list[View]:
-    """The user's encoder takes the place of the preset's, once for each way of reading."""
-    preset = PRESETS[settings.preset]
+def choose_views(settings: Settings, texts: Sequence[Text]) -> list[View]:
+    """Returns the preset's views for the texts' languages.
+
+    The user's encoder takes the place of the preset's, once for each way of reading.
+    """
+    is_foreign = (share := languages.foreign_share(texts)) >= presets.FOREIGN_SHARE
+    preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
     distinct: dict[tuple[str, bool], View] = {}
-    for view in preset.pairs if train.has_pairs else preset.singles:
+    for view in preset.pairs if len(texts[0]) == 2 else preset.singles:
         view = dataclasses.replace(view, model=settings.encoder or view.model)
         distinct.setdefault((view.model, view.at_mask), view)
+    found = f"About {max(share, 0.01):.0%} of the texts are not" if share else "The texts are"
+    models = ", ".join(dict.fromkeys(model for model, _ in distinct))
+    kind = "" if settings.encoder else "multilingual models: " if is_foreign else "English models: "
+    _log.info("%s in English. They are read with %s%s.", found, kind, models)
     return list(distinct.values())
 
 
-def open_views(views: Sequence[View], has_pairs: bool) -> list[tuple[View, Pretrained]]:
+def open_views(
+    views: Sequence[View], train: Examples, settings: Settings
+) -> list[tuple[View, Pretrained]]:
     """Fetches and checks every model, so that nothing fails after another has trained."""
     opened, load_once = [], functools.cache(load)
     for view in views:
-        loaded = load_once(view.model, get_config().max_length if view.two_stage else MAX_TOKENS)
         if view.two_stage:
-            opened.append((view, loaded))
-        elif not view.at_mask:
-            opened.append((view, readers.pooled(loaded, view.model, has_pairs)))
+            opened.append((view, load(view.model, get_config().max_length)))
+            continue
+        loaded = load_once(view.model, presets.MAX_TOKENS)
+        if np.mean(are_cut(loaded.tokenizer, train.texts)) >= presets.LONG_SHARE:
+            parts = ("whole",) if train.has_pairs else ("whole", "opening", "ending")
+            view = dataclasses.replace(
+                view, parts=parts, layers=view.layers * bool(settings.method)
+            )
+        if not view.at_mask:
+            opened.append((view, readers.pooled(loaded, view.model, train.has_pairs)))
         elif readers.can_fill_masks(loaded):
             opened.append((view, readers.cloze(loaded)))
         else:
@@ -71,7 +90,7 @@ class Features:
         whole: the encoder.
         top: the part of it that fine-tuning trains.
         corpus: the texts as `top` takes them.
-        vectors: [rows, width].
+        vectors: [rows, parts, width].
         names: [classes, width] the direction in which each class's name points.
     """
 
@@ -83,25 +102,25 @@ class Features:
         settings: Settings,
         trained: TrainedPart | None = None,
     ):
-        self.whole = self.top = pretrained.checkpoint.encoder(
-            pretrained.spec, nnx.Rngs(settings.seed)
-        )
-        self._rows, self._mesh = len(train), devices.data_mesh()
-        title, (layers, copies) = f"reading with {view.model}", trained or (None, ())
-        corpus = Corpus.tokenized(train, pretrained.tokenizer, copies)
+        tokenizer, (layers, copies) = pretrained.tokenizer, trained or (None, ())
+        self.whole = pretrained.checkpoint.encoder(pretrained.spec, nnx.Rngs(settings.seed))
+        self.top, self._mesh, title = self.whole, devices.data_mesh(), f"reading with {view.model}"
+        corpus = Corpus.tokenized(train, tokenizer, copies)
+        self._passages = Passages.of(tokenizer, train.texts, view.parts)
         words = as_words(train.target.classes, settings.class_names)
         as_texts = [] if train.has_pairs or view.at_mask else [(word,) for word in words]
-        tokens = [*corpus.tokens, *tokenize(pretrained.tokenizer, as_texts)]
+        # Training takes the first windows. The names are read with the texts each time, so that
+        # the batches are those that are compiled already.
+        others = self._passages.tokens[len(train) :] + tokenize(tokenizer, as_texts)
+        tokens = [*corpus.tokens, *others]
         if layers:
             self.top, tokens = self._split(layers, tokens, title)
         self.corpus = dataclasses.replace(corpus, tokens=tokens[: len(corpus)])
-        # The names are read each time, so that the batches are those that are compiled already.
         self._to_read = tokens[: len(train)] + tokens[len(corpus) :]
 
-        vectors = Embedder(self.top, self._mesh)(self._to_read, None if layers else title)
-        self.vectors, of_names = np.split(vectors, [len(train)])
+        self.vectors, of_names = self._read(self.top, None if layers else title)
         if words and view.at_mask:
-            self.names = names_at_mask(pretrained, self.whole, words, self.vectors)
+            self.names = names_at_mask(pretrained, self.whole, words, self.vectors[:, 0])
         elif as_texts:
             self.names = unit(of_names)
         else:
@@ -109,10 +128,15 @@ class Features:
 
     def read(self, top: Transformer) -> np.ndarray:
         """Returns the rows' vectors from a trained copy of `self.top`."""
-        return Embedder(top, self._mesh)(self._to_read)[: self._rows]
+        return self._read(top)[0]
 
     def with_top(self, top: Transformer) -> Transformer:
         return top.on_top_of(self.whole) if isinstance(top, UpperLayers) else top
+
+    def _read(self, top: Transformer, title: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+        vectors = Embedder(top, self._mesh)(self._to_read, title)
+        of_passages, of_names = np.split(vectors, [len(self._passages.tokens)])
+        return self._passages.pool(of_passages), of_names
 
     def _split(
         self, layers: int, tokens: list[np.ndarray], title: str

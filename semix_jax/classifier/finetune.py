@@ -86,7 +86,7 @@ def two_stages(
         data, title = SeedData(seed, corpus.of_sources(rows)), f"fit {number} of {len(samples)},"
         model = Trainer(built.stages, [data], lengths, group, title).fit(built.new_model(seed))
         vectors = Embedder(model.encoder, group.mesh)(corpus.originals.tokens)
-        yield _encoder(model), Linear(*model.head_weights()), vectors
+        yield _encoder(model), Linear(*model.head_weights()), vectors[:, None]
 
 
 def _encoder(model: Model) -> Transformer:

@@ -29,20 +29,26 @@ _log = logging.getLogger(__name__)
 MAX_ROWS, MAX_CLASSES = 200_000, 1_000
 
 
-def fit(rows: Sequence[Row], settings: Settings, weights: np.ndarray | None = None) -> Ensemble:
+def fit(
+    rows: Sequence[Row],
+    settings: Settings,
+    weights: np.ndarray | None = None,
+    unlabelled: Sequence[Text] = (),
+) -> Ensemble:
+    """The unlabelled texts only show which languages the model will have to read."""
     check_settings(settings)
     train, numbers = training_set(rows, weights)
-    views = features.open_views(features.choose_views(settings, train), train.has_pairs)
+    views = features.choose_views(settings, [*train.texts, *unlabelled])
 
     # Each view is fitted once for each fold, and last to all the rows.
     folds = calibration.split(train, settings.seed)
     samples = [*(fold.train for fold in folds), np.arange(len(train))]
     members, outputs = [], [list[Outputs]() for _ in samples]
-    for view, pretrained in views:
-        fits = _fit_view(view, pretrained, train, samples, settings)
+    for view, pretrained in features.open_views(views, train, settings):
+        origin, fits = Origin.of(pretrained), _fit_view(view, pretrained, train, samples, settings)
         for of_sample, (encoder, head, vectors) in zip(outputs, fits, strict=True):
-            member = Member(view.model, Origin.of(pretrained), encoder, head.times(view.weight))
-            of_sample.append(Outputs(member.head(vectors), vectors))
+            member = Member(view.model, origin, encoder, view.parts, head.times(view.weight))
+            of_sample.append(Outputs(member.head(vectors), vectors[:, 0]))
         members.append(member)
 
     factor, held_out = calibration.calibrate(train, folds, outputs[:-1])

@@ -4,20 +4,27 @@ A head's weight follows from scores of rows that it was not fitted to. Closed fo
 for every row at the cost of one fit.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.classifier.presets import LEAST_TRUST, NAMES_AT_START, RIDGE, START_LENGTH
+from semix_jax.classifier.presets import (
+    LEAST_TRUST,
+    NAMES_AT_START,
+    RIDGE,
+    SENTENCE_WEIGHT,
+    START_LENGTH,
+)
 from semix_jax.data.examples import Examples
 
 
 class Linear(NamedTuple):
-    kernel: np.ndarray  # [width, classes]
+    kernel: np.ndarray  # [parts * width, classes]
     bias: np.ndarray
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors @ self.kernel + self.bias
+        return vectors.reshape(len(vectors), len(self.kernel)) @ self.kernel + self.bias
 
     def times(self, factor: float) -> "Linear":
         return Linear(self.kernel * factor, self.bias * factor)
@@ -93,39 +100,54 @@ class Probe:
 
     Their weights are settled here, since an encoder that has trained on a row agrees with it.
 
+    Vectors are [rows, parts, width]. The first part is the whole text, which names and
+    fine-tuning go by.
+
     Attributes:
         left_out: each row's scores from a head fitted to the others, of unit size.
     """
 
     def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
-        self.vectors, self._rows, self._names = vectors, rows, names
-        self._standardize = Standardizer.of(vectors, rows)
-        left_out = discriminant(vectors, rows)[1]
-        self.left_out = left_out / size(left_out, rows)
-        self._trust = LEAST_TRUST + agreement(self.left_out, rows)
-        self._trust_in_names = agreement(self._standardize.head(names)(vectors), rows) ** 2
+        self.vectors, self._whole, self._rows, self._names = vectors, vectors[:, 0], rows, names
+        self._standardize = Standardizer.of(self._whole, rows)
+        _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
+        self.left_out = self._left_out[0]
+        of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
+        self._trust = [LEAST_TRUST + of_whole, *(SENTENCE_WEIGHT * a**2 for a in of_sentences)]
+        self._trust_in_names = agreement(self._standardize.head(names)(self._whole), rows) ** 2
 
     @property
     def centred(self) -> np.ndarray:
-        return self.vectors - self._standardize.centre
+        return self._whole - self._standardize.centre
 
     def head(self, vectors: np.ndarray) -> Linear:
         """Fits the weighted head to the training rows' vectors, fine-tuned or not."""
-        head, left_out = discriminant(vectors, self._rows)
-        return head.times(self._trust / size(left_out, self._rows)).plus(self._name_head(vectors))
+        fits = zip(self._fit_parts(vectors), self._trust, strict=True)
+        heads = [head.times(trust) for (head, _), trust in fits]
+        heads[0] = heads[0].plus(self._name_head(vectors[:, 0]))
+        kernels, biases = zip(*heads, strict=True)
+        return Linear(np.vstack(kernels), np.sum(biases, axis=0))
 
     def held_out(self) -> np.ndarray:
         """Returns the training rows' scores as `head` would give them to new rows."""
-        return self._trust * self.left_out + self._name_head(self.vectors)(self.vectors)
+        by_names = self._name_head(self._whole)(self._whole)
+        return np.tensordot(self._trust, self._left_out, 1) + by_names
 
     def start_head(self) -> Linear:
         """Points at each class's mean, and towards its name. Fine-tuning starts from it."""
-        means = _class_means(self._standardize(self.vectors), self._rows)
+        means = _class_means(self._standardize(self._whole), self._rows)
         head = self._standardize.head(unit(means))
-        share = NAMES_AT_START * size(head(self.vectors), self._rows)
-        head = head.plus(self._name_head(self.vectors).times(share))
+        share = NAMES_AT_START * size(head(self._whole), self._rows)
+        head = head.plus(self._name_head(self._whole).times(share))
         length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
         return head.times(START_LENGTH / max(length, 1e-6))
+
+    def _fit_parts(self, vectors: np.ndarray) -> Iterator[tuple[Linear, np.ndarray]]:
+        """Yields each part's head and left-out scores, scaled so that those have unit size."""
+        for part in vectors.swapaxes(0, 1):
+            head, left_out = discriminant(part, self._rows)
+            scale = 1 / size(left_out, self._rows)
+            yield head.times(scale), scale * left_out
 
     def _name_head(self, vectors: np.ndarray) -> Linear:
         head = Standardizer.of(vectors, self._rows).head(self._names)

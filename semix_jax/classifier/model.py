@@ -12,6 +12,7 @@ from semix_jax.classifier import calibration
 from semix_jax.classifier.calibration import HeldOut, Limits
 from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.neighbours import NeighbourIndex
+from semix_jax.classifier.passages import Passages
 from semix_jax.classifier.presets import Settings
 from semix_jax.data import tokens
 from semix_jax.data.labels import Text, label_name, text_fields
@@ -30,7 +31,13 @@ class Member(NamedTuple):
     base_model: str
     origin: Origin
     encoder: Transformer
+    parts: tuple[str, ...]  # Of a text. See `passages`.
     head: Linear
+
+    def cuts(self, texts: Sequence[Text]) -> list[bool]:
+        if "whole" in self.parts:
+            return [tokens.has_two_long_sides(self.origin.tokenizer, text) for text in texts]
+        return tokens.are_cut(self.origin.tokenizer, texts)
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         """Rounds the head as saving does, so that a loaded model gives the same bits."""
@@ -56,14 +63,17 @@ class Ensemble:
     def read(
         self, texts: Sequence[Text], title: str | None = None
     ) -> tuple[Prediction, list[np.ndarray]]:
-        """Returns the prediction, and each member's vectors. A title shows progress bars."""
+        """Returns the prediction, and each member's vectors of the whole texts.
+
+        A title shows progress bars.
+        """
         for size in {len(text) for text in texts}:
             self.check_size(size)
-        vectors = [
-            embed(tokens.tokenize(member.origin.tokenizer, texts), title)
-            for member, embed in zip(self.members, self._embedders, strict=True)
-        ]
-        return self.predict(vectors), vectors
+        vectors = []
+        for member, embed in zip(self.members, self._embedders, strict=True):
+            passages = Passages.of(member.origin.tokenizer, texts, member.parts)
+            vectors.append(passages.pool(embed(passages.tokens, title)))
+        return self.predict(vectors), [own[:, 0] for own in vectors]
 
     def predict(self, vectors: Sequence[np.ndarray]) -> Prediction:
         logits = np.sum(list(map(Member.logits, self.members, vectors)), axis=0, dtype=float)
@@ -124,7 +134,7 @@ class Ensemble:
 
     def count_cut(self, texts: Sequence[Text]) -> int:
         """Counts the texts that some member reads only in part."""
-        cut = [tokens.are_cut(member.origin.tokenizer, texts) for member in self.members]
+        cut = [member.cuts(texts) for member in self.members]
         return int(np.any(cut, axis=0).sum())
 
     def warn_of_cut(self, count: int) -> None:

@@ -19,6 +19,7 @@ class View:
         at_mask: read it at a mask in a template, and not by pooling.
         weight: of its scores, before its agreement with the labels adjusts that.
         two_stage: train it as an experiment does: every layer, from a random head.
+        parts: of a text, each with a vector and a head. `passages` lists them.
     """
 
     model: str
@@ -27,6 +28,7 @@ class View:
     at_mask: bool = False
     weight: float = 1.0
     two_stage: bool = False
+    parts: tuple[str, ...] = ("whole",)
 
 
 class Preset(NamedTuple):
@@ -34,7 +36,8 @@ class Preset(NamedTuple):
     pairs: tuple[View, ...]
 
 
-_BERT = View(get_config().encoder, two_stage=True)
+_BERT = View(get_config().encoder, two_stage=True, parts=("first_window",))
+_MULTILINGUAL_BERT = dataclasses.replace(_BERT, model="google-bert/bert-base-multilingual-cased")
 _E5 = "intfloat/e5-small-v2"
 _CLOZE = View("FacebookAI/roberta-base", at_mask=True, weight=0.7)
 
@@ -53,8 +56,33 @@ PRESETS = {
     ),
     "paper": Preset(singles=(_BERT,), pairs=(_BERT,)),
 }
+MULTILINGUAL_PRESETS = {
+    "accurate": Preset(
+        singles=(
+            View(
+                "sentence-transformers/paraphrase-multilingual-mpnet-base-v2", layers=2, updates=20
+            ),
+        ),
+        pairs=(View("joeddav/xlm-roberta-large-xnli", layers=2, updates=12),),
+    ),
+    "fast": Preset(
+        singles=(
+            View(
+                "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", layers=4, updates=20
+            ),
+        ),
+        pairs=(View("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", layers=2, updates=12),),
+    ),
+    "paper": Preset(singles=(_MULTILINGUAL_BERT,), pairs=(_MULTILINGUAL_BERT,)),
+}
 DEFAULT_PRESET = "accurate"
-MAX_TOKENS = 256
+FOREIGN_SHARE = 0.1  # From this share of texts in other languages, the second table is used.
+
+MAX_TOKENS = 256  # In one window.
+# From this share of texts that take several windows, their first and last sentences get heads
+# too. Nothing is then fine-tuned, since a window says too little of its text's label.
+LONG_SHARE = 0.25
+SENTENCE_WEIGHT = 2.0  # Times the square of such a head's agreement with the labels.
 
 # Closed-form heads.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.

@@ -68,6 +68,7 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             encoders[name] = {
                 "base_model": member.base_model,
                 "revision": member.origin.revision,
+                "parts": member.parts,
                 "readout": dataclasses.asdict(member.encoder.spec.readout),
             }
             heads[f"{name}.weight"] = member.head.kernel.T.astype(np.float32)
@@ -127,7 +128,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     if version < 3:
         manifest |= {"texts": version == 2, "sha256": {}}
         for entry in manifest["encoders"].values():
-            entry["revision"] = None
+            entry |= {"revision": None, "parts": ["first_window"]}
     return manifest
 
 
@@ -154,9 +155,10 @@ def _member(folder: Path, entry: dict[str, Any], heads: Tensors, classes: int) -
     readout = entry["readout"] | {"poolings": tuple(entry["readout"]["poolings"])}
     encoder, origin = export.load(folder, Readout(**readout), entry["revision"])
     head = Linear(heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"])
-    if (head.kernel.shape, head.bias.shape) != ((encoder.width, classes), (classes,)):
+    parts = tuple(entry["parts"])
+    if (head.kernel.shape, head.bias.shape) != ((len(parts) * encoder.width, classes), (classes,)):
         raise ValueError(f"{HEADS} does not match the classes")
-    return Member(entry["base_model"], origin, encoder, head)
+    return Member(entry["base_model"], origin, encoder, parts, head)
 
 
 def _training_rows(

@@ -1,6 +1,7 @@
 """Texts as token ids."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ TOKEN = np.dtype([("id", np.int32), ("segment", np.int8), ("sentence", np.int8)]
 """A tokenised text is an array of these. `sentence` is 1 or 2, and 0 for special tokens."""
 
 NO_TOKENS = np.zeros(0, TOKEN)
-_TEXTS_AT_ONCE = 256  # The library's encodings are many times the size of our arrays.
+_CHARACTERS_AT_ONCE = 2**18  # The library's encodings are many times the size of our arrays.
 _CHARACTERS_A_TOKEN = 64  # Far more than any text needs.
 
 
@@ -30,21 +31,23 @@ def max_length(tokenizer: tokenizers.Tokenizer) -> int:
     return tokenizer.truncation["max_length"]
 
 
-def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
+def encode(
+    tokenizer: tokenizers.Tokenizer, texts: Sequence[Text], whole: bool = False
+) -> Iterator[tokenizers.Encoding]:
+    """With `whole`, an encoding's overflow holds all of the text that truncation took."""
     # A user's "[SEP]" or "<mask>" is text. A tokenizer forgets this when it is saved or copied.
     tokenizer.encode_special_tokens = True
-    most = max_length(tokenizer)
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        chunk = texts[start : start + _TEXTS_AT_ONCE]
-        yield from tokenizer.encode_batch([_shortened(tokenizer, text, most) for text in chunk])
+    limit = None if whole else _CHARACTERS_A_TOKEN * max_length(tokenizer)
+    texts = [_shortened(tokenizer, tuple(side[:limit] for side in text)) for text in texts]
+    inputs = [text if text[1:] else text[0] for text in texts]
+    sizes = np.cumsum([sum(map(len, text)) + _CHARACTERS_AT_ONCE // 256 for text in texts])
+    for _, rows in itertools.groupby(range(len(texts)), lambda i: sizes[i] // _CHARACTERS_AT_ONCE):
+        yield from tokenizer.encode_batch([inputs[row] for row in rows])
 
 
-def _shortened(tokenizer: tokenizers.Tokenizer, text: Text, most: int) -> str | Text:
-    """Drops what truncation would. The library first pairs each piece of a side with all others."""
-    text = tuple(side[: _CHARACTERS_A_TOKEN * most] for side in text)
-    if len(text) == 1:
-        return text[0]
-    if min(map(len, text)) <= most:
+def _shortened(tokenizer: tokenizers.Tokenizer, text: Text) -> Text:
+    """Cuts a pair of two long sides, or the library would pair each piece with all the others."""
+    if len(text) == 1 or min(map(len, text)) <= (most := max_length(tokenizer)):
         return text
     sides = [tokenizer.encode(side, add_special_tokens=False) for side in text]
     first, second = (len(side) + sum(map(len, side.overflowing)) for side in sides)
@@ -57,6 +60,27 @@ def _shortened(tokenizer: tokenizers.Tokenizer, text: Text, most: int) -> str | 
 
 def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.ndarray]:
     return [_as_tokens(encoding) for encoding in encode(tokenizer, texts)]
+
+
+def windows(
+    tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Returns each text's first window and then all the others, and the text of each window.
+
+    A pair's short side is repeated beside each window of its long side. If both sides are
+    long, there is only the first window.
+    """
+    firsts, others, owners = [], [], list(range(len(texts)))
+    for row, encoding in enumerate(encode(tokenizer, texts, whole=True)):
+        firsts.append(_as_tokens(encoding))
+        overflow = [] if has_two_long_sides(tokenizer, texts[row]) else encoding.overflowing
+        others += map(_as_tokens, overflow)
+        owners += [row] * len(overflow)
+    return firsts + others, np.array(owners, int)
+
+
+def has_two_long_sides(tokenizer: tokenizers.Tokenizer, text: Text) -> bool:
+    return _shortened(tokenizer, text) != text
 
 
 def are_cut(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[bool]:
