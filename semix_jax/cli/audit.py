@@ -5,14 +5,13 @@ import json
 from typing import Any
 
 from semix_jax.cli import process, reading
-from semix_jax.data import tables
 from semix_jax.data.labels import label_name, printable
 
 _LABEL_WIDTH, _TEXT_WIDTH = 32, 100
 
 
 def run(arguments: argparse.Namespace) -> None:
-    rows = tables.read(arguments.file, reading.hints(arguments)).rows
+    rows = reading.labelled(arguments).rows
     process.prepare()
     from semix_jax.classifier import audit, ensemble  # They start JAX.
 

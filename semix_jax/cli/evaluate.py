@@ -5,7 +5,6 @@ import json
 import logging
 
 from semix_jax.cli import process, reading
-from semix_jax.data import tables
 from semix_jax.data.examples import Examples
 from semix_jax.errors import UsageError
 from semix_jax.results import evaluation, page
@@ -20,7 +19,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise UsageError(f"The report is a web page. End {path} with .html.")
         reading.check_apart(path, arguments.file)
         atomic.check_free(path, arguments.overwrite)
-    rows = tables.read(arguments.file, reading.hints(arguments)).rows
+    rows = reading.labelled(arguments).rows
     process.prepare()
     from semix_jax.classifier import folder  # It starts JAX.
 

@@ -5,13 +5,12 @@ import logging
 
 from semix_jax.classifier.destination import check_destination
 from semix_jax.cli import process, reading
-from semix_jax.data import tables
 
 _log = logging.getLogger(__name__)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    headers, rows = tables.read(arguments.file, reading.hints(arguments))
+    headers, rows, *_ = reading.labelled(arguments)
     check_destination(arguments.out, arguments.overwrite)
     process.prepare()
     from semix_jax.classifier import ensemble, estimate, fitting, folder  # They start JAX.

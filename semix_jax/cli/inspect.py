@@ -1,29 +1,34 @@
-"""`semix inspect`."""
+"""`semix inspect`: show what is read from a labelled file."""
 
 import argparse
 import json
 from typing import Any
 
 from semix_jax.cli import reading
-from semix_jax.data import tables
-from semix_jax.data.labels import class_finder, label_name, printable, text_fields
+from semix_jax.data.labels import Row, label_key, label_name, labels_of, printable, text_fields
 from semix_jax.data.survey import Survey
 
 
 def run(arguments: argparse.Namespace) -> None:
-    headers, rows = tables.read(arguments.file, reading.hints(arguments))
-    survey = Survey.of(rows)
-    find = class_finder(survey.classes)
+    found = reading.labelled(arguments)
+    survey = Survey.of(found.rows)
+    indices = {label_key(label): index for index, label in enumerate(survey.classes)}
+
+    def fields(row: Row) -> dict[str, Any]:
+        own = sorted(indices[label_key(label)] for label in labels_of(row.label))
+        labels = [survey.classes[index] for index in own]
+        return {"labels": labels} if survey.is_multi_label else {"label": labels[0]}
+
     report = {
-        "columns": {**text_fields(headers[:-1]), "label": headers[-1]},
+        "columns": {**text_fields(found.columns[:-1]), "label": found.columns[-1]},
+        "left_out": found.left_out,
         "classes": survey.classes,
         "counts": dict(zip(map(label_name, survey.classes), survey.counts, strict=True)),
+        "unlabelled": len(found.unlabelled),
         "repeats": len(survey.repeats),
         "conflicts": len(survey.conflicts),
         "warnings": survey.warnings(),
-        "rows": [
-            {**text_fields(row.text), "label": survey.classes[find(row.label)]} for row in rows
-        ],
+        "rows": [text_fields(row.text) | fields(row) for row in found.rows],
     }
     print(json.dumps(report, ensure_ascii=False) if arguments.json else _render(report))
 
@@ -31,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _render(report: dict[str, Any]) -> str:
     rows, counts = report["rows"], report["counts"]
     lines = [f"{len(rows):,} rows, {len(counts):,} classes, {report['repeats']:,} repeats", ""]
-    for role, header in report["columns"].items():
-        lines.append(f"{role:<10}column {header!r}, as in {str(rows[0][role])[:60]!r}")
+    for (role, header), first in zip(report["columns"].items(), rows[0].values(), strict=True):
+        lines.append(f"{role:<10}column {header!r}, as in {str(first)[:60]!r}")
     lines += ["", *(f"{count:>8,}  {printable(name)}" for name, count in counts.items())]
     return "\n".join([*lines, "", *report["warnings"]]).rstrip()

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.cli import process, reading
-from semix_jax.data.tables import unlabelled, writer
-from semix_jax.data.tables.columns import Cells, Hints, header_key, names_labels
+from semix_jax.data.tables import Hints, unlabelled, writer
+from semix_jax.data.tables.header import Cells, header_key, names_label
 from semix_jax.runtime import progress
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _write(path: Path, answerer: "Answerer", rows: unlabelled.Unlabelled, hints:
         kept, shape = _apart(kept, [], "_"), dict  # An object's keys cannot repeat.
     (blank,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
     # Beside the user's own labels, a plain `label` would pass for them.
-    taken = [*kept, "label", "labels"] if names_labels(kept, hints) else kept
+    taken = [*kept, "label", "labels"] if names_label(kept, hints) else kept
     header = [*kept, *_apart(list(shape(blank)), taken, "predicted_")]
     writer.check_room(path, header, (cells for _, cells in rows.table.rows()))
     answers = _answers(answerer, rows, "predict")

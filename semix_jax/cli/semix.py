@@ -13,7 +13,7 @@ from semix_jax.cli import process
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
-_TABLE = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet"
+_TABLE = "a table (CSV, XLSX, JSON, Parquet), a labelling tool's export or a folder of classes"
 _Adder = Callable[[str, str], argparse.ArgumentParser]
 
 
@@ -29,14 +29,14 @@ class _StoreOnce(argparse.Action):
     _is_given = False
 
     def __call__(self, parser: Any, arguments: Any, value: Any, flag: str | None = None) -> None:
-        if self._is_given and value != getattr(arguments, self.dest):
+        if self._is_given:
             raise _given_twice(flag)
         self._is_given = True
         setattr(arguments, self.dest, value)
 
 
 def _given_twice(flag: str | None) -> UsageError:
-    return UsageError(f"{flag} is given twice, with different values. Give it once.")
+    return UsageError(f"{flag} is given twice. Give it once.")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,9 +55,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     others = []
     for word in argv:
         if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.([^=]+)(?:=(.*))?", word)):
-            value = "true" if match[2] is None else match[2]
-            if overrides.setdefault(match[1], value) != value:
+            if match[1] in overrides:
                 raise _given_twice(f"--config.{match[1]}")
+            overrides[match[1]] = "true" if match[2] is None else match[2]
         else:
             others.append(word)
     arguments, rest = _parser().parse_known_args(others, argparse.Namespace(overrides=overrides))
@@ -133,11 +133,19 @@ def _add_classifier_commands(add: _Adder) -> None:
         command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
 
     for command in (inspect, audit, fit, predict, evaluate, suggest):
-        reading = command.add_argument_group("reading the file")
-        for role, holds in (("text", "texts"), ("pair", "second texts"), ("label", "labels")):
-            flags = _spellings(f"{role}_column")
-            reading.add_argument(*flags, metavar="NAME", help=f"the header over the {holds}")
-        reading.add_argument("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
+        _add_reading_flags(command.add_argument_group("reading the file").add_argument)
+
+
+def _add_reading_flags(add: Callable[..., object]) -> None:
+    what = "the header over the texts; repeat it to join several columns"
+    add(*_spellings("text_column"), metavar="NAME", action="append", help=what)
+    add(*_spellings("pair_column"), metavar="NAME", help="the header over the second texts")
+    what = "the header over the labels, or several with commas between them"
+    add(*_spellings("label_column"), metavar="NAME", help=what)
+    what = "what stands between the labels in a cell, or `none`"
+    add(*_spellings("label_separator"), metavar="SEP", help=what)
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
 
 
 def _add_study_commands(add: _Adder) -> None:

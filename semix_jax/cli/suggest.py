@@ -1,4 +1,4 @@
-"""`semix suggest`."""
+"""`semix suggest`: choose the texts to label next."""
 
 import argparse
 import logging

@@ -7,8 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from semix_jax.classifier import answers, folder
+from semix_jax.classifier import answers, folder, suggestions
 from semix_jax.cli import process, semix
+from semix_jax.data import tables
+from semix_jax.data.tables import reader, writer
 
 FORMATS = ["csv", "xlsx", "jsonl"]
 
@@ -83,6 +85,62 @@ def test_formulas_read_back_as_they_were(predict, inspect, suffix):
     predict(f"b.{suffix} --out c.{suffix}")
     for name in "bc":
         assert inspect(f"{name}.{suffix} --label_column label") == [(t, "+1") for t in texts]
+
+
+SEVERAL = [["Arts, Crafts", "+1"], ["Arts, Crafts"], [], None, ["Arts", "Crafts"], ['it\'s "é"']]
+
+
+def copy_to_label_column(name, column):
+    """Copies a column's cells into `label`, as a user would, and reads the result for a model."""
+    table = reader.open_table(path := Path(name), tables.Hints(), path.suffix)
+    header = [cell for cell in table.header if cell != "label"]
+    records = [dict(zip(table.header, cells, strict=True)) for _, cells in table.rows()]
+    rows = [[record[cell] for cell in [*header, column]] for record in records]
+    writer.write(path, [*header, "label"], rows)
+    return tables.read(path, tables.Hints(multi_label=True))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_several_predicted_labels_read_back(predict, inspect, suffix):
+    Path("a.txt").write_text("\n".join("abcdef"))
+    predict(f"a.txt --out b.{suffix}", SEVERAL, field="labels")
+    with pytest.raises(SystemExit, match="are predictions"):
+        inspect(f"b.{suffix}")
+    found = copy_to_label_column(f"b.{suffix}", "labels")
+    assert [list(row.label) for row in found.rows] == [own for own in SEVERAL if own is not None]
+    assert found.unlabelled == [("d",)]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_several_suggested_labels_read_back(predict, monkeypatch, suffix):
+    given = [own for own in SEVERAL if own is not None]
+    chosen = [{"row": 1, "text": "@a", "suggested": own, "confidence": 0.5} for own in given]
+    monkeypatch.setattr(suggestions, "suggest", lambda *_: chosen)
+    Path("a.txt").write_text("@a")
+    semix.main(["suggest", "model", "a.txt", f"--out=b.{suffix}"])
+    found = copy_to_label_column(f"b.{suffix}", "suggested")
+    assert [(*row.text, list(row.label)) for row in found.rows] == [("@a", own) for own in given]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("content", ["text,a,b\nlate,1,1", "text,label,label2\nlate,a,b"])
+def test_the_users_several_labels_stay_the_truth(predict, inspect, content, suffix):
+    Path("a.csv").write_text(content)
+    predict(f"a.csv --out b.{suffix}", [["a"]], field="labels")
+    assert inspect(f"b.{suffix}") == [("late", ["a", "b"])]
+
+
+def test_a_label_column_put_beside_the_predicted_one_must_be_named(predict, inspect):
+    Path("a.csv").write_text("text,labels,label,confidence,novelty\nlate,[],mine,0.6,0.1\n")
+    with pytest.raises(SystemExit, match="--label_column"):
+        inspect("a.csv")
+
+
+def test_predict_joins_text_columns(predict, caplog):
+    Path("a.csv").write_text("subject,body\nlate,\n,again\n")
+    predict("a.csv --text_column subject --text_column body --out b.csv")
+    assert "no text" not in caplog.text
+    assert Path("b.csv").read_text("utf-8-sig").startswith("subject,body,label,")
 
 
 def test_an_apostrophe_in_the_users_own_file_stays(predict, inspect):

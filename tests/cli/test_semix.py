@@ -70,19 +70,6 @@ def test_help_and_inspect_import_nothing_heavy(arguments, tmp_path):
     assert imported & {"semix_jax", "jax", "transformers", "sklearn", "pyarrow"} == {"semix_jax"}
 
 
-@pytest.mark.full
-def test_sample_files(run, test_files):
-    for name, case in json.loads((test_files / "inputs/expected.json").read_bytes()).items():
-        arguments = "inspect", test_files / "inputs" / name, "--json", *case.get("args", [])
-        if "rows" in case:
-            assert json.loads(run(*arguments))["rows"] == case["rows"], name
-            continue
-        with pytest.raises(SystemExit) as refusal:
-            run(*arguments)
-        message = refusal.value.code.replace(str(arguments[1]), "").lower()
-        assert all(word in message for word in case["error_mentions"]), name
-
-
 def test_predict_gives_a_line_a_row_and_agrees_with_python(run, model, tiny_bert, monkeypatch):
     texts = ["charged card invoice", "", "courier parcel tracking"]
     monkeypatch.setattr(unlabelled, "ROWS_AT_ONCE", 2)

@@ -1,131 +1,152 @@
-"""Which row is the header, and which columns hold the text and the label."""
+"""Chooses the columns that hold a table's texts and labels."""
 
+import itertools
+import re
+import statistics
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TypeVar
 
-from semix_jax.data.tables import own_output
+from semix_jax.data.tables import label_cells, own_output, verdicts
+from semix_jax.data.tables.header import (
+    LABELS,
+    PAIRS,
+    RARER_TEXT,
+    TEXTS,
+    Cells,
+    header_key,
+    is_blank,
+    label_stem,
+    names_label,
+)
+from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.table import TOP_ROWS, Table
 from semix_jax.errors import UsageError
 
-_PAIRS = (("text", "text_pair"), ("sentence1", "sentence2"), ("premise", "hypothesis"))
-_TEXTS = ("text", "sentence", "review")
-_LABELS = ("label", "sentiment", "category", "intent")
-_MOST_TITLES = 5  # Above a header that names no label column.
-
-Cells = Sequence[Any]
-
-
-class Hints(NamedTuple):
-    """What the user has said of a file. Columns that go unnamed are known by their headers."""
-
-    text: str | None = None
-    pair: str | None = None
-    label: str | None = None
-    encoding: str = "utf-8"
-    flag: str = "--"  # How the flags that say these things start, for messages.
-    labelled: bool = True  # Whether labels are wanted.
+_Choice = TypeVar("_Choice")
+_IDS = re.compile(r"|(.*[ _])?id|unnamed: \d+|index|idx|annotator")
+# Columns that say where a row came from. Their values repeat, but they are not labels.
+_ORIGINS = re.compile(r"(.*[ _])?(at|date|time)|timestamp|split|source|lang(uage)?|agreement")
+# Chinese, Japanese and Thai put no spaces between words, which have about two characters.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|\S*[^\W\d]\S*")
+_FEWEST_WORDS = 3
 
 
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def header_key(cell: Any) -> str:
-    return str(cell).removeprefix("\ufeff").strip().casefold()
-
-
-def header_score(cells: Cells, hints: Hints) -> int:
-    """Counts 2 for naming a text column and 1 for naming a label column."""
-    found = {header_key(cell) for cell in cells}
-    texts = {header_key(hints.text)} if hints.text else set(_TEXTS).union(*_PAIRS)
-    labels = {header_key(hints.label)} if hints.label else set(_LABELS)
-    return 2 * bool(found & texts) + bool(found & labels)
-
-
-def find_header(top: Sequence[Cells], hints: Hints) -> int:
-    """Returns the index of the first of a file's top rows that is most like a header."""
-    widths = [sum(not is_blank(cell) for cell in cells) for cells in top]
-
-    def likeness(index: int) -> tuple[int, int]:
-        score = header_score(top[index], hints)
-        if score == 3 or (score == 2 and hints.text):
-            return score, 0
-        # One known name may be a datum, such as "review". A header has only titles above it.
-        above = [width for width in widths[:index] if width]
-        if len(above) > _MOST_TITLES or max(above, default=0) >= max(widths[index], 2):
-            score = 0
-        # In one column, titles look like texts, unless an empty row sets them apart.
-        if widths[index] == 1 and len(above) > 1 and widths[index - 1]:
-            score = 0
-        return score, widths[index]
-
-    return max(range(len(top)), key=likeness)
-
-
-def text_columns(header: Cells, hints: Hints) -> list[int]:
-    """Returns the index of the text column, or those of a pair's two."""
-    free = _unnamed(header, hints)
-    singles = _plainest([(name,) for name in _TEXTS if name in free], "text")
-    pairs = [pair for pair in _PAIRS if free.issuperset(pair)]
-    candidates: list[tuple[str, ...]]
-    if hints.text:
-        candidates = [(hints.text,)]
-    elif hints.pair:
-        candidates = singles + [pair[:1] for pair in _PAIRS[1:] if pair[0] in free]
+def text_columns(table: Table, hints: Hints, labels: Sequence[int] = ()) -> list[list[int]]:
+    """Returns the columns to join for the text, then that of a pair's second text if any."""
+    free = _free(table, hints)
+    keys = set(free.values())
+    singles = [(name,) for name in TEXTS if name in keys]
+    singles = [("text",)] if "text" in keys else singles
+    pairs = [pair for pair in PAIRS if keys.issuperset(pair)]
+    known: list[tuple[str, ...]]
+    if hints.pair:
+        known = [*singles, *(pair[:1] for pair in PAIRS[1:] if pair[0] in keys)]
     else:
-        candidates = [*pairs, *(one for one in singles if (*one, "text_pair") not in pairs)]
-    names = (*_only(candidates, "text", header, hints), hints.pair)
-    return [_index(name, header) for name in names if name]
+        known = [*pairs, *(one for one in singles if (*one, "text_pair") not in pairs)]
+
+    if hints.texts:
+        sides = [[_index(name, table) for name in hints.texts]]
+    elif known:
+        sides = [[_index(name, table)] for name in _only(known, "text", table, hints)]
+    else:
+        sides = [[_only(_likely_texts(table, hints, labels), "text", table, hints)]]
+    return [*sides, [_index(hints.pair, table)]] if hints.pair else sides
 
 
-def names_labels(header: Cells, hints: Hints) -> bool:
-    return bool(hints.label) or not set(_LABELS).isdisjoint(map(header_key, header))
+def label_columns(table: Table, rows: Sequence[Cells], hints: Hints) -> list[int]:
+    """Returns one column, or several: `label` and `label2`, or one for each class."""
+    free = _free(table, hints)
+    if hints.label:
+        names = [hints.label] if names_label(table.header, hints) else hints.label.split(",")
+        return [_index(name, table) for name in names]
+    if table.labels:
+        return [_only(table.labels, "label", table, hints)]
+    if "accept" in free.values() and verdicts.answer_column(table.header, rows) is not None:
+        return [_index("accept", table)]  # The options that were chosen in Prodigy.
 
-
-def label_column(header: Cells, hints: Hints) -> int:
-    keys = list(map(header_key, header))
-    free = _unnamed(header, hints) - {keys[index] for index in own_output.predictions(keys)}
-    known = _plainest([(name,) for name in _LABELS if name in free], "label")
-    if not known and not hints.label and "label" in keys:
+    known = ["label"] if "label" in free.values() else [n for n in LABELS if n in free.values()]
+    if known:
+        name = _only(known, "label", table, hints)
+        first, group = _index(name, table), [i for i in free if label_stem(free[i]) == name]
+        return [first] if label_cells.is_one_hot(rows, group) else group
+    choices = _likely_labels(free, rows)
+    if not choices and own_output.predictions(list(map(header_key, table.header))):
         raise UsageError(
             f"the labels are predictions. Name true ones with {hints.flag}label_column."
         )
-    (name,) = _only([(hints.label,)] if hints.label else known, "label", header, hints)
-    return _index(name, header)
+    return _only(choices, "label", table, hints)
 
 
-def _unnamed(header: Cells, hints: Hints) -> set[str]:
-    named = [header_key(name) for name in (hints.text, hints.pair, hints.label) if name]
+def _free(table: Table, hints: Hints) -> dict[int, str]:
+    """Returns the headers of the columns that the user did not name and `predict` did not add."""
+    named, keys = list(map(header_key, hints.names)), list(map(header_key, table.header))
     if len(set(named)) < len(named):
         raise UsageError("one column is named for two roles. Name a different one for each.")
-    return {header_key(cell) for cell in header}.difference(named)
+    added = own_output.predictions(keys)
+    return {i: key for i, key in enumerate(keys) if key not in named and i not in added}
 
 
-def _plainest(candidates: Sequence[tuple[str, ...]], name: str) -> list[tuple[str, ...]]:
-    """The plainest name wins over its synonyms, as `label` does over `category`."""
-    return [(name,)] if (name,) in candidates else list(candidates)
+def _likely_texts(table: Table, hints: Hints, labels: Sequence[int]) -> list[int]:
+    """Goes by the rarer headers, and by which columns hold sentences."""
+    free = {
+        index: key
+        for index, key in _free(table, hints).items()
+        if index not in (labels or table.labels) and not label_stem(key)
+    }
+    top = [cells for _, cells in itertools.islice(table.rows(), TOP_ROWS)]
+    words = {index: _typical_words([cells[index] for cells in top]) for index in free}
+    if table.header_kind == "numbers" and len(free) == 1:
+        return list(free)
+    named = [index for index in free if RARER_TEXT.fullmatch(free[index]) and words[index]]
+    if table.header_kind == "unsure" and not (labels or named):
+        return []  # A text could be lost as the header.
+    return [index for index in free if index in named or words[index] >= _FEWEST_WORDS]
 
 
-def _only(
-    candidates: Sequence[tuple[str, ...]], role: str, header: Cells, hints: Hints
-) -> tuple[str, ...]:
-    if len(candidates) != 1:
-        cause = "more than one column could be" if candidates else "no column is known as"
+def _typical_words(cells: Cells) -> float:
+    texts = [cell[:200] for cell in cells if isinstance(cell, str) and not is_blank(cell)]
+    return statistics.median([len(_WORD.findall(text)) for text in texts] or [0])
+
+
+def _likely_labels(free: dict[int, str], rows: Sequence[Cells]) -> list[list[int]]:
+    """Returns each group of columns that could hold the labels, when no common header does."""
+    is_label_studio = {"annotation_id", "lead_time"}.issubset(free.values())
+    free = {
+        index: key
+        for index, key in free.items()
+        if not _IDS.fullmatch(key) and key not in set(TEXTS).union(*PAIRS)
+    }
+    values = {i: [header_key(row[i]) for row in rows if not is_blank(row[i])] for i in free}
+    one_hot = [index for index in free if values[index] and label_cells.is_one_hot(rows, [index])]
+    one_hot = one_hot if len(one_hot) > 1 else []
+    others = [index for index in free if index not in one_hot]
+    stems = dict.fromkeys(filter(None, (label_stem(free[index]) for index in others)))
+    choices = [[index for index in others if label_stem(free[index]) == stem] for stem in stems]
+    if one_hot or (is_label_studio and not choices):
+        # Columns of yes and no may be mere facts, beside a label column with an unknown header.
+        choices += [one_hot] if one_hot else []
+        for index in others:
+            repeats = 1 < len(set(values[index])) <= len(values[index]) * 2 / 3
+            choices += [[index]] if repeats and not _ORIGINS.fullmatch(free[index]) else []
+    return choices
+
+
+def _only(choices: Sequence[_Choice], role: str, table: Table, hints: Hints) -> _Choice:
+    if len(choices) != 1:
+        cause = "more than one column could be" if choices else "no column is known as"
+        several = "repeat it to join several" if role == "text" else "or several, as a,b,c"
         raise UsageError(
-            f"{cause} the {role}. The columns are {_listing(header)}; "
-            f"name one with {hints.flag}{role}_column."
+            f"{cause} the {role}. {table.describe_columns()}; name one with "
+            f"{hints.flag}{role}_column{f' ({several})' if choices else ''}."
         )
-    return candidates[0]
+    return choices[0]
 
 
-def _index(name: str, header: Cells) -> int:
-    keys = [header_key(cell) for cell in header]
+def _index(name: str, table: Table) -> int:
+    keys = [header_key(cell) for cell in table.header]
     if (count := keys.count(header_key(name))) != 1:
         raise UsageError(
-            f"{count or 'no'} columns are called {name!r}. The columns are {_listing(header)}; "
+            f"{count or 'no'} columns are called {name!r}. {table.describe_columns()}; "
             "rename one, or name another."
         )
     return keys.index(header_key(name))
-
-
-def _listing(header: Cells) -> str:
-    return ", ".join(repr(str(cell)[:40]) for cell in header[:30] if not is_blank(cell))

@@ -43,5 +43,7 @@ def predictions(keys: Sequence[str]) -> set[int]:
         return prefixed
     added = {index for index, key in enumerate(keys) if _ADDED.fullmatch(key)}
     if runs > len(prefixed) and (others := [index for index in labels if index not in prefixed]):
-        added.add(max(others, key=lambda index: plain[index + 1 : index + 2] == ["confidence"]))
+        ours = max(others, key=lambda index: plain[index + 1 : index + 2] == ["confidence"])
+        # Of `label` and `labels` side by side, either may be the one that the user put in.
+        added |= {ours, ours - 1}.intersection(others)
     return added

@@ -1,77 +1,66 @@
-"""One reader for every format, chosen by the file's suffix."""
+"""Chooses the reader for a file or folder."""
 
-import contextlib
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semix_jax.data.tables import delimited, records, table
-from semix_jax.data.tables.columns import Hints
+from semix_jax.data.tables import files, table
+from semix_jax.data.tables.formats import (
+    arrow,
+    class_folders,
+    delimited,
+    fasttext,
+    json_records,
+    rasa,
+    workbook,
+)
+from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.rows import Labelled, labelled
 from semix_jax.errors import UsageError
 
-MAX_BYTES = 2**30  # Of a file that is held in memory.
-
 
 def read(path: Path, hints: Hints) -> Labelled:
-    with naming(str(path)):
-        _check_size(path)
-        return labelled(open_table(path, hints, path.suffix), hints)
+    with files.naming(str(path)), files.unpacked(path) as source:
+        if not (source.is_file() or source.is_dir()):
+            raise UsageError("labelled rows cannot come from a pipe. Save them to a file.")
+        files.check_size(source.stat().st_size)
+        return labelled(open_table(source, hints, source.suffix), hints)
 
 
 def from_records(objects: Sequence[Any], hints: Hints, origin: str) -> Labelled:
-    with naming(origin):
+    with files.naming(origin):
         return labelled(table.of_records(lambda: enumerate(objects, 1)), hints)
 
 
 def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
-    text = functools.partial(lines, path, hints)
-    match suffix.lower():
-        case ".xlsx" | ".xlsm":
-            from semix_jax.data.tables import workbook
-
-            return table.of_grid(workbook.grid(path, hints), hints)
-        case ".xls" | ".ods" | ".numbers":
-            raise UsageError("this format is not read. Save the table as XLSX or CSV.")
-        case ".parquet":
-            return table.of_records(lambda: records.parquet(path))
-        case ".json" | ".jsonl" | ".ndjson":
-            if not opening_line(path, hints).lstrip().startswith("["):
-                return table.of_records(lambda: records.json_lines(text()))
-            _check_size(path)
-            array = records.json_array(text())
-            return table.of_records(lambda: array)
-        case _:
-            return delimited.read(text, hints, suffix.lower())
+    reader = READERS.get(suffix.lower(), _read_text)
+    if path.is_dir():
+        reader = _read_folder
+    if hints.sheet and reader is not workbook.read:
+        raise UsageError("only a workbook has sheets. Leave out --sheet.")
+    return reader(path, hints)
 
 
-def lines(path: Path, hints: Hints) -> Iterator[str]:
-    try:
-        with path.open(encoding=hints.encoding) as file:
-            yield from (line.removeprefix("\ufeff") for line in file)
-    except (UnicodeError, LookupError) as error:
-        raise UsageError(
-            f"cannot be read as {hints.encoding}. Save it as UTF-8, or name its encoding, as in "
-            f"{hints.flag}encoding=cp1252."
-        ) from error
+def _read_folder(path: Path, hints: Hints) -> table.Table:
+    if arrow.is_saved_dataset(path):
+        return arrow.read_saved_dataset(path, hints)
+    return class_folders.read(path, hints, table_suffixes=READERS)
 
 
-def opening_line(path: Path, hints: Hints) -> str:
-    """Returns the first line that is not blank, if there is one."""
-    return next(filter(str.strip, lines(path, hints)), "").strip(" \n")
+def _read_text(path: Path, hints: Hints) -> table.Table:
+    return (fasttext.read if fasttext.matches(path, hints) else delimited.read)(path, hints)
 
 
-@contextlib.contextmanager
-def naming(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"{origin}: {error}") from error
+def _refuse(path: Path, hints: Hints) -> table.Table:
+    raise UsageError("this format is not read. Save the table as XLSX or CSV.")
 
 
-def _check_size(path: Path) -> None:
-    if not path.is_file():
-        raise UsageError("no such file. Check the path.")
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError("the file is larger than 1 GiB. Give a sample of it.")
+READERS = {
+    ".csv": delimited.read,
+    ".tsv": _read_text,
+    ".parquet": arrow.read_parquet,
+    **dict.fromkeys([".xlsx", ".xlsm"], workbook.read),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], json_records.read),
+    **dict.fromkeys([".yml", ".yaml"], rasa.read),
+    **dict.fromkeys([".xls", ".ods", ".numbers", ".docx", ".pdf", ".arrow", ".spacy"], _refuse),
+}

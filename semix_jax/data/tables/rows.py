@@ -1,73 +1,80 @@
-"""From a table's cells to checked texts and labels."""
+"""From a table to its labelled rows and its unlabelled texts."""
 
-import math
-import re
 from typing import Any, NamedTuple
 
-from semix_jax.data.labels import Label, Row, Text, label_name
-from semix_jax.data.tables.columns import Cells, Hints, is_blank, label_column, text_columns
+from semix_jax.data.labels import Row, Text
+from semix_jax.data.tables import columns, labelling, verdicts
+from semix_jax.data.tables.cells import joined_text, label_of, text_of
+from semix_jax.data.tables.header import Cells, is_blank
+from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.label_cells import is_missing
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-
 
 class Labelled(NamedTuple):
-    columns: list[str]  # The headers of the text, of any second text, and of the label.
+    """What was read from a labelled file.
+
+    Attributes:
+        columns: the headers of the text, of any second text, and of the label. Where several
+            columns have one role, their headers are joined by commas.
+        rows: the rows that have a label. There is at least one.
+        unlabelled: the texts of the other rows.
+        left_out: what was ignored, such as "column 'id'" and "sheet 'Notes'".
+        warnings: about labels that could be read in another way.
+    """
+
+    columns: list[str]
     rows: list[Row]
-
-
-class Shown(str):
-    """A cell as a spreadsheet shows it, with any value and number format behind that."""
-
-    stored: tuple[Any, str] | None = None
-
-
-class Doubtful(Shown):
-    """A cell that a spreadsheet may show otherwise. It will do as a text, but not as a label."""
+    unlabelled: list[Text]
+    left_out: list[str]
+    warnings: list[str]
 
 
 def labelled(table: Table, hints: Hints) -> Labelled:
-    label, texts = label_column(table.header, hints), text_columns(table.header, hints)
-    rows = [
-        labelled_row(number, [cells[column] for column in texts], cells[label])
-        for number, cells in table.rows()
-        if not all(map(is_blank, cells))
-    ]
-    if not rows:
+    numbered = {number: cells for number, cells in table.rows() if not all(map(is_blank, cells))}
+    if not (body := list(numbered.values())):
         raise UsageError("the table is empty below its header. Add labelled rows.")
-    return Labelled([table.header[column].strip() for column in (*texts, label)], rows)
+    labels = columns.label_columns(table, body, hints)
+    sides = columns.text_columns(table, hints, labels)
+    verdict, passes = verdicts.accepted(table.header, body, labels, hints)
+    label_cells: dict[int, Cells] = {
+        number: [cells[index] for index in labels]
+        for (number, cells), is_accepted in zip(numbered.items(), passes, strict=True)
+        if is_accepted
+    }
+    found, warnings = labelling.labellings([table.header[i] for i in labels], label_cells, hints)
+
+    rows, unlabelled = [], []
+    for number, cells in numbered.items():
+        text = joined_text(cells, sides, number)
+        if number in found:
+            if any(all(is_missing(cells[index]) for index in side) for side in sides):
+                raise _no_text(number)
+            rows.append(Row(number, text, found[number]))
+        elif any(text):
+            unlabelled.append(text)
+
+    names = [", ".join(table.header[i].strip() for i in role) for role in (*sides, labels)]
+    if not rows:
+        raise UsageError(f"no row has a label in {names[-1]!r}. Label some rows of each class.")
+    used = {verdict}.union(labels, *sides)
+    ignored = [
+        f"column {index + 1}" if is_blank(name) else f"column {name.strip()[:60]!r}"
+        for index, name in enumerate(table.header)
+        if index not in used and not (is_blank(name) and all(is_blank(c[index]) for c in body))
+    ]
+    return Labelled(names, rows, unlabelled, [*table.left_out, *ignored], warnings)
 
 
-def text_of(cells: Cells, number: int) -> Text:
-    """A missing text is an empty one."""
-    return tuple(label_name(_value(cell, "text", number)) for cell in cells)
+def labelled_row(number: int, texts: Cells, label: Any) -> Row:
+    """Checks a row that a Python program gave. A tuple is several labels."""
+    if any(map(is_missing, texts)):
+        raise _no_text(number)
+    if isinstance(label, tuple):
+        return Row(number, text_of(texts, number), tuple(label_of(one, number) for one in label))
+    return Row(number, text_of(texts, number), label_of(label, number))
 
 
-def labelled_row(number: int, texts: Cells, cell: Any) -> Row:
-    if any(map(_is_missing, texts)):
-        raise UsageError(f"row {number} has no text. Fill it in or remove the row.")
-    if isinstance(cell, Doubtful):
-        raise UsageError(
-            f"the label in row {number} is an error, an uncalculated formula or in an unusual "
-            "number format. Type the labels as text."
-        )
-    if (label := _value(cell, "label", number)) == "":
-        raise UsageError(f"row {number} has no label. Fill it in or remove the row.")
-    return Row(number, text_of(texts, number), label)
-
-
-def _is_missing(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, float) and not math.isfinite(cell))
-
-
-def _value(cell: Any, role: str, number: int) -> Label:
-    if _is_missing(cell):
-        return ""
-    if not isinstance(cell, str | int | float):
-        raise UsageError(
-            f"the {role} in row {number} is a {type(cell).__name__}. Give one plain value."
-        )
-    if isinstance(cell, str) and _LONE_SURROGATE.search(cell):
-        raise UsageError(f"the {role} in row {number} holds half of a character. Retype it.")
-    return cell.strip() if isinstance(cell, str) else cell
+def _no_text(number: int) -> UsageError:
+    return UsageError(f"row {number} has no text. Fill it in or remove the row.")

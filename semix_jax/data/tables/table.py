@@ -1,31 +1,58 @@
 """A header and the rows under it, read anew on each pass so that no file need fit in memory."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
-from semix_jax.data.tables.columns import Cells, Hints, find_header, header_key, is_blank
+from semix_jax.data.tables.header import (
+    RARER_TEXT,
+    Cells,
+    find_header,
+    header_key,
+    header_score,
+    is_blank,
+    recurring,
+)
+from semix_jax.data.tables.hints import Hints
 from semix_jax.errors import UsageError
 
 Grid = Callable[[], Iterator[Cells]]
 """Reads a file's cells row by row, with its titles and empty rows. A blank line has no cells."""
 
 EMPTY = "the file is empty. Add a header and rows."
-_HEADER_SEARCH_ROWS = 100
+TOP_ROWS = 100  # Searched for the header.
+_ROWS_COMPARED = 5000  # With the first, to see whether it is data.
 
 
 class Table(NamedTuple):
+    """What every format is read into.
+
+    Attributes:
+        header: a name for each column.
+        rows: gives each row's cells and its number, counted from 1 as in a spreadsheet.
+        header_kind: an "unsure" header may be a row of data. A file that has none gets "numbers".
+        labels: the columns that could hold the labels, where the headers do not tell.
+        left_out: the parts of the file that are not in the table, such as "sheet 'Notes'".
+    """
+
     header: Cells
-    rows: Callable[[], Iterator[tuple[int, Cells]]]  # Numbered as in a spreadsheet, from 1.
+    rows: Callable[[], Iterator[tuple[int, Cells]]]
+    header_kind: Literal["names", "unsure", "numbers"] = "names"
+    labels: Sequence[int] = ()
+    left_out: Sequence[str] = ()
+
+    def describe_columns(self) -> str:
+        """Starts a sentence that lists the columns, for a message."""
+        listing = ", ".join(repr(str(cell)[:40]) for cell in self.header[:30] if not is_blank(cell))
+        return {
+            "names": f"The columns are {listing}",
+            "unsure": f"The first row holds {listing}. If it is data, add a header; if not",
+            "numbers": f"The file has no header, so its columns are numbered {listing}",
+        }[self.header_kind]
 
 
 def top_rows(grid: Grid) -> list[Cells]:
-    return list(itertools.islice(grid(), _HEADER_SEARCH_ROWS))
-
-
-def header_of(grid: Grid, hints: Hints) -> Cells:
-    top = top_rows(grid)
-    return top[find_header(top, hints)] if top else []
+    return list(itertools.islice(grid(), TOP_ROWS))
 
 
 def of_grid(grid: Grid, hints: Hints) -> Table:
@@ -34,7 +61,12 @@ def of_grid(grid: Grid, hints: Hints) -> Table:
         raise UsageError(EMPTY)
     start = find_header(top, hints) + 1
     header = top[start - 1]
-    return Table(header, lambda: _body(header, itertools.islice(enumerate(grid(), 1), start, None)))
+    score = header_score(header, hints)
+    if score < 3:
+        repeated = recurring(header, itertools.islice(grid(), start, _ROWS_COMPARED))
+        if _is_data(header, repeated, hints):
+            return _without_header(grid, len(header), repeated)
+    return Table(header, lambda: _body(grid, start, header), "names" if score else "unsure")
 
 
 def of_records(records: Callable[[], Iterable[tuple[int, Any]]]) -> Table:
@@ -49,18 +81,38 @@ def of_records(records: Callable[[], Iterable[tuple[int, Any]]]) -> Table:
     return Table(list(keys), lambda: ((n, list(map(row.get, keys))) for n, row in records()))
 
 
-def _body(header: Cells, rows: Iterable[tuple[int, Cells]]) -> Iterator[tuple[int, Cells]]:
+def _is_data(first: Cells, repeated: set[int], hints: Hints) -> bool:
+    """Says whether the row that is most like a header is a row of data."""
+    keys = list(map(header_key, first))
+    others = [key for index, key in enumerate(keys) if index not in repeated]
+    counting = [key for key in keys if key] == [str(n) for n in range(sum(map(bool, keys)))]
+    if counting or header_score(others, Hints()) or any(map(RARER_TEXT.fullmatch, others)):
+        return False  # pandas calls unnamed columns 0, 1 and so on.
+    if hints.names:
+        is_by_number = all(name.replace(",", "").isdecimal() for name in hints.names)
+        return is_by_number and not set(others).issuperset(hints.names)
+    return len(first) > 1 and bool(repeated)
+
+
+def _without_header(grid: Grid, width: int, repeated: set[int]) -> Table:
+    top = top_rows(grid)
+    start = next(index for index, cells in enumerate(top) if len(cells) == width)
+    header = [str(number) for number in range(1, width + 1)]
+    return Table(header, lambda: _body(grid, start, [""] * width), "numbers", sorted(repeated))
+
+
+def _body(grid: Grid, start: int, header: Cells) -> Iterator[tuple[int, Cells]]:
     """Keeps the empty rows between others. Those at the end are a spreadsheet's leftovers."""
     width, keys = len(header), [header_key(cell) for cell in header]
     empty: list[int] = []
-    for number, cells in rows:
+    for number, cells in itertools.islice(enumerate(grid(), 1), start, None):
         # In one column, "" is a text that was written out, and a blank line is an empty row.
         if not cells or (width > 1 and all(map(is_blank, cells))):
             empty += [number] if width in (1, len(cells)) else []
             continue
         if len(cells) != width:
             raise UsageError(
-                f"row {number} has {len(cells)} cell(s), but the header has {width}. "
+                f"row {number} has {len(cells)} cell(s), but the table has {width} columns. "
                 "Put quotes around a text that holds the separator."
             )
         found = [header_key(cell) for cell in cells]

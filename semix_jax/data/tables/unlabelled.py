@@ -14,8 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tables import delimited, reader, rows
-from semix_jax.data.tables.columns import Cells, Hints, header_score, text_columns
+from semix_jax.data.tables import files, reader
+from semix_jax.data.tables.cells import joined_text
+from semix_jax.data.tables.columns import text_columns
+from semix_jax.data.tables.formats import delimited, fasttext
+from semix_jax.data.tables.header import Cells, header_score
+from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
@@ -23,8 +27,7 @@ from semix_jax.runtime.paths import user_path
 _log = logging.getLogger(__name__)
 ROWS_AT_ONCE = 4096  # Enough to sort into batches of like length.
 _MOST_WORDS_IN_A_NAME = 3  # "Text, call or write to me" is no header.
-_TABLE_SUFFIX = re.compile(r"\.([ct]sv|jsonl?|ndjson|parquet|xls[xm]?|ods|numbers)", re.IGNORECASE)
-# Neither "[urgent] call me" nor "{name}, hello" does.
+# Neither "[urgent] call me" nor "{name}, hello" opens JSON.
 _OPENS_JSON = re.compile(r'\[$|(\[\s*)?\{\s*($|"[^"]*"\s*:)')
 
 
@@ -36,13 +39,13 @@ class Chunk(NamedTuple):
 
 class Unlabelled(NamedTuple):
     table: Table
-    columns: list[int]  # Those of the text.
+    columns: list[list[int]]  # Those of the text, and those of any second text.
     size: int
 
     def chunks(self) -> Iterator[Chunk]:
         remaining = self.table.rows()
         while chunk := list(itertools.islice(remaining, ROWS_AT_ONCE)):
-            texts = [rows.text_of([cells[i] for i in self.columns], n) for n, cells in chunk]
+            texts = [joined_text(cells, self.columns, number) for number, cells in chunk]
             yield Chunk([number for number, _ in chunk], texts, [cells for _, cells in chunk])
 
 
@@ -52,13 +55,14 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
 
     The name `-` is standard input.
     """
-    with _rereadable(name) as path:
-        with reader.naming("standard input" if name == "-" else name):
+    with contextlib.ExitStack() as stack:
+        with files.naming("standard input" if name == "-" else name):
+            path = stack.enter_context(_rereadable(name))
             table = _open(path, hints._replace(labelled=False), pairs)
-            source = Unlabelled(table, text_columns(table.header, hints), 0)
+            source = Unlabelled(table, text_columns(table, hints), 0)
             source = source._replace(size=sum(len(chunk.texts) for chunk in source.chunks()))
         if (first := next(table.rows(), (1,))[0]) > 1:  # A text may have passed for the header.
-            names = " and ".join(repr(table.header[column]) for column in source.columns)
+            names = " and ".join(repr(table.header[i]) for side in source.columns for i in side)
             _log.info("Reading the texts under %s, from row %d on.", names, first)
         yield source
 
@@ -66,11 +70,10 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
 @contextlib.contextmanager
 def _rereadable(name: str) -> Iterator[Path]:
     path = user_path(name)
-    if name != "-" and path.is_file():
-        yield path
+    if name != "-" and (path.is_file() or path.is_dir() or not path.exists()):
+        with files.unpacked(path) as source:
+            yield source
         return
-    if name != "-" and (path.is_dir() or not path.exists()):
-        raise UsageError(f"{name}: no such file. Check the path.")
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "piped"
         with sys.stdin.buffer if name == "-" else path.open("rb") as pipe, copy.open("wb") as file:
@@ -79,13 +82,15 @@ def _rereadable(name: str) -> Iterator[Path]:
 
 
 def _open(path: Path, hints: Hints, pairs: bool) -> Table:
-    if _TABLE_SUFFIX.fullmatch(path.suffix):
+    if path.is_dir() or path.suffix.lower() in reader.READERS:
         return reader.open_table(path, hints, path.suffix)
-    if _OPENS_JSON.match(reader.opening_line(path, hints)):
+    if fasttext.LABEL.match(opening := files.opening_line(path, hints)):
+        return fasttext.read(path, hints)
+    if _OPENS_JSON.match(opening):
         return reader.open_table(path, hints, ".json")
     if hints.text or _opens_with_header(path, hints, pairs):
         return reader.open_table(path, hints, ".csv")
-    _, header = delimited.find_separator(functools.partial(reader.lines, path, hints), hints)
+    _, header = delimited.find_separator(functools.partial(files.lines, path, hints), hints)
     if header_score(header, hints) >= 2:
         _log.info("Reading each line as a text. If there is a header, give --text_column.")
     return Table(["text", "text_pair"][: 1 + pairs], functools.partial(_lines, path, hints, pairs))
@@ -93,7 +98,7 @@ def _open(path: Path, hints: Hints, pairs: bool) -> Table:
 
 def _opens_with_header(path: Path, hints: Hints, pairs: bool) -> bool:
     """Tells a table from plain lines, the first of which may be `Review` or `Review, please`."""
-    opening = reader.opening_line(path, hints)
+    opening = files.opening_line(path, hints)
     _, cells = delimited.find_separator(lambda: iter([opening]), hints)
     score = header_score(cells, hints)
     is_prose = re.search("[,;] ", opening) or any(
@@ -104,13 +109,13 @@ def _opens_with_header(path: Path, hints: Hints, pairs: bool) -> bool:
     try:
         table = reader.open_table(path, hints, ".csv")
         collections.deque(table.rows(), maxlen=0)  # Every row must have the header's width.
-        return table.header == cells and len(text_columns(cells, hints)) >= 1 + pairs
+        return table.header == cells and len(text_columns(table, hints)) >= 1 + pairs
     except UsageError:
         return score == 3 and not is_prose  # A table with a fault, which the caller will name.
 
 
 def _lines(path: Path, hints: Hints, pairs: bool) -> Iterator[tuple[int, Cells]]:
-    for number, line in enumerate(reader.lines(path, hints), 1):
+    for number, line in enumerate(files.lines(path, hints), 1):
         line = line.removesuffix("\n")
         cells = (line if line.strip() else "\t").split("\t") if pairs else [line]
         if len(cells) != 1 + pairs:

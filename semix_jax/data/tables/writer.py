@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from semix_jax.data.tables import own_output
-from semix_jax.data.tables.columns import Cells
-from semix_jax.data.tables.rows import Shown
+from semix_jax.data.tables.cells import Shown
+from semix_jax.data.tables.header import Cells
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
@@ -103,14 +103,16 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
 def _write_json_lines(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         for cells in rows:
-            values = [cell if isinstance(cell, list | dict) else _scalar(cell) for cell in cells]
+            values = [
+                cell if isinstance(cell, list | tuple | dict) else _scalar(cell) for cell in cells
+            ]
             file.write(_json(dict(zip(header, values, strict=True))) + "\n")
 
 
 def _scalar(cell: Any) -> Any:
     if isinstance(cell, float) and not math.isfinite(cell):
         return None
-    if isinstance(cell, list | dict):
+    if isinstance(cell, list | tuple | dict):
         return _json(cell)
     return cell if isinstance(cell, str | int | float | None) else str(cell)
 

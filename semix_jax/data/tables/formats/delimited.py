@@ -1,43 +1,47 @@
-"""Text files whose cells are separated by commas, semicolons or tabs."""
+"""Text files whose cells are separated by commas, semicolons, tabs or bars."""
 
 import collections
 import csv
 import functools
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from semix_jax.data.tables import own_output, table
-from semix_jax.data.tables.columns import (
-    Cells,
-    Hints,
-    find_header,
-    header_key,
-    header_score,
-    is_blank,
-)
+from semix_jax.data.tables import files, own_output, table
+from semix_jax.data.tables.header import Cells, find_header, header_key, header_score, is_blank
+from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.table import Grid
 from semix_jax.errors import UsageError
 
 Lines = Callable[[], Iterator[str]]
 """Reads a text file's lines, each with its end."""
 
-_LONGEST_CELL = 2**24
 _NO_SEPARATOR = "\0"
+_DECLARATION = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)  # Excel's convention.
 
 
-def read(lines: Lines, hints: Hints, suffix: str) -> table.Table:
-    grid = _grid(lines, hints, suffix)
+def read(path: Path, hints: Hints) -> table.Table:
+    grid = _grid(path, hints)
     found = table.of_grid(grid, hints)
     if own_output.is_ours(list(map(header_key, found.header))):
         return table.of_grid(lambda: (list(map(own_output.unguard, row)) for row in grid()), hints)
     return found
 
 
-def _grid(lines: Lines, hints: Hints, suffix: str) -> Grid:
-    separator, header = find_separator(lines, hints)
+def _grid(path: Path, hints: Hints) -> Grid:
+    declared = _DECLARATION.fullmatch(files.opening_line(path, hints))
+
+    def lines() -> Iterator[str]:
+        for line in files.lines(path, hints):
+            yield "\n" if declared and line.strip(" \n") == declared[0] else line
+
+    # A spreadsheet that saves the file again may keep a declaration that is no longer true.
+    separator, header = find_separator(lines, hints, declared[1] if declared else "")
+    if not header:
+        raise UsageError(table.EMPTY)
     if len(header) == 1:  # A spreadsheet quotes only its own separator, which does not show.
         quoted = functools.partial(_quoted, lines, _NO_SEPARATOR)
-        if suffix == ".tsv" and _widths_if_paired(quoted, hints) is None:
+        if path.suffix.lower() == ".tsv" and _widths_if_paired(quoted, hints) is None:
             return functools.partial(_plain, lines)
         return quoted
     if separator == "\t":
@@ -45,17 +49,20 @@ def _grid(lines: Lines, hints: Hints, suffix: str) -> Grid:
     return functools.partial(_quoted, lines, separator)
 
 
-def find_separator(lines: Lines, hints: Hints) -> tuple[str, Cells]:
-    """Judges a separator by the header that it reveals, since texts are full of commas."""
-    headers = {
-        separator: table.header_of(functools.partial(_quoted, lines, separator, False), hints)
-        for separator in ",;\t"
-    }
-    return max(headers.items(), key=lambda item: (header_score(item[1], hints), len(item[1])))
+def find_separator(lines: Lines, hints: Hints, declared: str = "") -> tuple[str, Cells]:
+    """Judges a separator by the header that it reveals, and then by how even the rows are."""
+    found = []
+    for separator in declared + "\t,;|":
+        top = table.top_rows(functools.partial(_quoted, lines, separator, False))
+        header = top[find_header(top, hints)] if top else []
+        widths = [len(cells) for cells in top if cells]
+        evenness = widths.count(len(header)) / len(widths) if len(header) > 1 else 0
+        found.append((header_score(header, hints), evenness, separator, header))
+    return max(found, key=lambda each: each[:2])[2:]
 
 
 def _quoted(lines: Lines, separator: str, strict: bool = True) -> Iterator[Cells]:
-    csv.field_size_limit(max(_LONGEST_CELL, csv.field_size_limit()))
+    csv.field_size_limit(max(files.MAX_BYTES, csv.field_size_limit()))
     number = 1
     try:
         for cells in csv.reader(

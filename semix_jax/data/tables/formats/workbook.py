@@ -15,12 +15,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-import openpyxl
-import openpyxl.utils.escape
-
-from semix_jax.data.tables.columns import Hints, find_header, header_score
-from semix_jax.data.tables.rows import Doubtful, Shown
-from semix_jax.data.tables.table import EMPTY, Grid, top_rows
+from semix_jax.data.tables import table
+from semix_jax.data.tables.cells import Doubtful, Shown
+from semix_jax.data.tables.header import (
+    TEXTS,
+    Cells,
+    find_header,
+    header_key,
+    header_score,
+    is_blank,
+    names_label,
+)
+from semix_jax.data.tables.hints import Hints
 from semix_jax.errors import UsageError, first_line
 
 _NUMBER_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(\.(?P<places>0+))?(?P<percent>%)?")
@@ -30,30 +36,64 @@ _EMPTY_ROW = re.compile(
 _BYTES_AT_ONCE = 2**22
 
 
-def grid(path: Path, hints: Hints) -> Grid:
-    """Returns the one visible sheet that holds a table."""
+def read(path: Path, hints: Hints) -> table.Table:
     content = _without_empty_rows(path)
     with _workbooks(content) as (values, _):
-        titles = [sheet.title for sheet in values.worksheets if sheet.sheet_state == "visible"]
-    sheets = {title: functools.partial(_sheet_rows, content, title) for title in titles}
-    tops = {title: top_rows(sheet) for title, sheet in sheets.items()}
-    scores = {
-        title: min(header_score(top[find_header(top, hints)], hints), 2 + hints.labelled)
-        for title, top in tops.items()
-        if top
-    }
-    best = [title for title, score in scores.items() if score == max(scores.values())]
-    if not best:
-        raise UsageError(EMPTY)
-    if len(best) > 1 and scores[best[0]] >= 2:
-        raise UsageError(
-            f"the sheets {', '.join(map(repr, best))} each hold a table. "
-            "Save the one you mean as a file of its own."
+        states = {sheet.title: sheet.sheet_state for sheet in values.worksheets}
+    sheets = {title: functools.partial(_sheet_rows, content, title) for title in states}
+    tops = {title: top for title, sheet in sheets.items() if any(top := table.top_rows(sheet))}
+    if hints.sheet:
+        chosen = _named_sheet(list(sheets), hints.sheet)
+    else:
+        chosen = _only_table({t: top for t, top in tops.items() if states[t] == "visible"}, hints)
+    width = max(map(len, sheets[chosen]()), default=0)
+
+    def grid() -> Iterator[Cells]:
+        # In a sheet of one column an empty row has no cells, as in a CSV file of it.
+        return (
+            [*row, *[""] * (width - len(row))] if width > 1 else row for row in sheets[chosen]()
         )
-    sheet = sheets[max(best, key=lambda title: len(tops[title]))]
-    width = max(map(len, sheet()))
-    # In a sheet of one column an empty row has no cells, as in a CSV file of it.
-    return lambda: ([*row, *[""] * (width - len(row))] if width > 1 else row for row in sheet())
+
+    left_out = [f"sheet {title!r}" for title in tops if title != chosen]
+    return table.of_grid(grid, hints)._replace(left_out=left_out)
+
+
+def _named_sheet(titles: list[str], name: str) -> str:
+    for title in titles:
+        if header_key(title) == header_key(name):
+            return title
+    raise UsageError(f"no sheet is called {name!r}. Choose from {', '.join(map(repr, titles))}.")
+
+
+def _only_table(tops: dict[str, list[Cells]], hints: Hints) -> str:
+    """Takes each sheet's top rows, and returns the title of the one that holds the table."""
+    if not tops:
+        raise UsageError(table.EMPTY)
+    tops = {title: top[find_header(top, hints) :] for title, top in tops.items()}
+    tops = {title: top for title, top in tops.items() if not _is_legend(top, hints)} or tops
+    scores = {t: min(header_score(top[0], hints), 2 + hints.labelled) for t, top in tops.items()}
+    best = max(tops, key=lambda title: (scores[title], len(tops[title])))
+    rivals = [
+        title
+        for title, (header, *_) in tops.items()
+        if scores[title] == scores[best] >= 2
+        or (hints.labelled and len(header) > 1 and names_label(header, hints))
+        or title == best
+    ]
+    if len(rivals) > 1:
+        raise UsageError(
+            f"the sheets {', '.join(map(repr, rivals))} each hold a table. Name one with --sheet, "
+            "or put the rows that you mean in a workbook of one sheet."
+        )
+    return best
+
+
+def _is_legend(top: list[Cells], hints: Hints) -> bool:
+    """Recognises a sheet that lists each class once, to describe or count it."""
+    header, *rows = top
+    firsts = [header_key(row[0]) for row in rows if row and not is_blank(row[0])]
+    has_texts = not set(map(header_key, header)).isdisjoint(TEXTS)
+    return names_label(header[:1], hints) and len(set(firsts)) == len(firsts) and not has_texts
 
 
 def _without_empty_rows(path: Path) -> bytes:
@@ -82,6 +122,8 @@ def _copy_part(part: IO[bytes], kept: IO[bytes], is_sheet: bool) -> None:
 @contextlib.contextmanager
 def _workbooks(content: bytes) -> Iterator[list[Any]]:
     """Opens a workbook twice: for its values, and for the formulas that gave them."""
+    import openpyxl
+
     # openpyxl warns of styles and extensions that have no bearing on the values.
     warnings.filterwarnings("ignore", module="openpyxl")
     with _readable():
@@ -141,7 +183,9 @@ def _spelt(cell: Any, source: Any) -> str:
         case datetime.datetime():
             return str(value).removesuffix(" 00:00:00")
         case _:
-            return openpyxl.utils.escape.unescape(str(value)).replace("\r\n", "\n")
+            from openpyxl.utils.escape import unescape
+
+            return unescape(str(value)).replace("\r\n", "\n")
 
 
 def _shown_number(value: float, number_format: str) -> str:

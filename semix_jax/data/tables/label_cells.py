@@ -1,0 +1,70 @@
+"""The forms that labels take in a cell: a plain value, a list, or a yes or no for one class."""
+
+import ast
+import contextlib
+import json
+import math
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from semix_jax.data.labels import label_name
+from semix_jax.data.tables.header import Cells, header_key, is_blank
+
+_MARKS = {
+    **dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓"], True),
+    **dict.fromkeys(["0", "0.0", "false", "no", "n"], False),
+}
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NUMBER = r"-?\d++(?:\.\d++)?"
+# As Python and NumPy print a list, tuple or set. NumPy puts no commas between the items.
+_PRINTED = re.compile(
+    rf"[\[({{]\s*(?:(?:{_QUOTED})[\s,]*+)++[\])}}]|\[\s*(?:{_NUMBER}(?:[\s,]++|(?=\])))++\]"
+)
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and not math.isfinite(cell))
+
+
+def is_empty(cell: Any) -> bool:
+    return is_missing(cell) or is_blank(cell)
+
+
+def mark(cell: Any) -> bool | None:
+    """Reads a yes or a no. Anything else gives None."""
+    return _MARKS.get(header_key(cell))
+
+
+def is_one_hot(rows: Sequence[Cells], columns: Sequence[int]) -> bool:
+    """Says whether these columns hold nothing but yes, no and blanks."""
+    return all(mark(row[i]) is not None or is_empty(row[i]) for row in rows for i in columns)
+
+
+def as_list(cell: Any) -> list[Any] | None:
+    """Returns the labels in a cell that holds or spells a list, and None for any other cell."""
+    if isinstance(cell, str) and (text := cell.strip()).startswith(("[", "(", "{")):
+        items = as_list(_parsed(text))
+        return items and [label_name(i) if isinstance(i, int | float) else i for i in items]
+    if isinstance(cell, dict):
+        if list(map(header_key, cell)) == ["choices"]:  # Label Studio.
+            return as_list(*cell.values())
+        if is_one_hot([list(cell.values())], range(len(cell))):  # spaCy's `cats`.
+            return [name for name, value in cell.items() if mark(value)]
+    return cell if isinstance(cell, list) else None
+
+
+def _parsed(text: str) -> Any:
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with (
+        contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),  # Of unknown escapes.
+    ):
+        if _PRINTED.fullmatch(text):
+            items = re.findall(f"{_QUOTED}|{_NUMBER}", text)
+            return [ast.literal_eval(item) if item[0] in "'\"" else item for item in items]
+        if text.startswith("{'"):
+            return ast.literal_eval(text)
+    return None

@@ -1,0 +1,105 @@
+"""From the cells of the label columns to each row's label or labels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from semix_jax.data.labels import Label, Labelling, label_key
+from semix_jax.data.tables import joined_labels, label_cells
+from semix_jax.data.tables.cells import label_of
+from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables.hints import Hints
+from semix_jax.errors import UsageError
+
+_Found = dict[int, list[Label]]  # By row number. A row whose cells are all blank is left out.
+
+
+def labellings(
+    header: Cells, rows: dict[int, Cells], hints: Hints
+) -> tuple[dict[int, Labelling], list[str]]:
+    """Takes the label columns alone, and returns the labelled rows' labels and any warnings."""
+    is_one_hot = len(header) > 1 and label_cells.is_one_hot(list(rows.values()), range(len(header)))
+    found, warnings = (_marked(header, rows), []) if is_one_hot else _written(rows, hints)
+    # Labelling tools export an empty list for a row that nobody has looked at.
+    can_have_no_class = is_one_hot if hints.multi_label is None else hints.multi_label
+    if not can_have_no_class:
+        found = {number: labels for number, labels in found.items() if labels}
+    odd = next((number for number, labels in found.items() if len(labels) != 1), None)
+    if odd is not None and hints.multi_label is False:
+        raise UsageError(
+            f"row {odd} has several labels, but the model gives one a text. Keep one, or fit a "
+            "model to rows with several."
+        )
+    is_multi_label = hints.multi_label or odd is not None
+    return {n: tuple(own) if is_multi_label else own[0] for n, own in found.items()}, warnings
+
+
+def _marked(header: Cells, rows: dict[int, Cells]) -> _Found:
+    return {
+        number: [name.strip() for name, c in zip(header, row, strict=True) if label_cells.mark(c)]
+        for number, row in rows.items()
+        if not all(map(label_cells.is_empty, row))
+    }
+
+
+def _written(rows: dict[int, Cells], hints: Hints) -> tuple[_Found, list[str]]:
+    classes = set(map(label_key, hints.classes))
+    entries = {
+        number: [_entry(c, number, classes, hints) for c in row if not label_cells.is_empty(c)]
+        for number, row in rows.items()
+    }
+    everything = [entry for row in entries.values() for entry in row]
+    lists = [entry for entry in everything if isinstance(entry, list)]
+    _check_not_vectors(lists)
+    strings = dict.fromkeys(entry for entry in everything if isinstance(entry, str))
+    names = [*hints.classes, *(label for labels in lists for label in labels)]
+    parts, warnings = _split(list(strings), names, hints.label_separator)
+
+    found: _Found = {}
+    for number, row in entries.items():
+        distinct: dict[str, Label] = {}
+        for entry in row:
+            for label in entry if isinstance(entry, list) else parts.get(entry, [entry]):
+                distinct.setdefault(label_key(label), label)
+        if row:
+            found[number] = list(distinct.values())
+    return found, warnings
+
+
+def _entry(cell: Any, number: int, classes: set[str], hints: Hints) -> Label | list[Label]:
+    """Returns a cell's list of labels, or its plain value, which may yet be split."""
+    is_name = isinstance(cell, str) and (
+        hints.label_separator == "none" or label_key(cell) in classes
+    )
+    if is_name or (items := label_cells.as_list(cell)) is None:
+        return label_of(cell, number)
+    return [label_of(item, number) for item in items if not label_cells.is_empty(item)]
+
+
+def _split(
+    strings: list[str], names: list[Label], separator: str | None
+) -> tuple[dict[Any, list[str]], list[str]]:
+    if separator == "none":
+        return {}, []
+    whole = set(map(label_key, names))
+    unknown = [string for string in strings if label_key(string) not in whole]
+    # A column of `[a, b]` and `[a]` is one of lists without quotes.
+    if all(re.fullmatch(r"\[[^\[\]]*\]", s) for s in unknown) and "," in "".join(unknown):
+        return {string: _cut(string[1:-1], ",") for string in unknown}, []
+    if separator:
+        return {string: _cut(string, separator) for string in unknown}, []
+    return joined_labels.split(strings, names)
+
+
+def _cut(string: str, separator: str) -> list[str]:
+    return list(filter(None, map(str.strip, string.split(separator))))
+
+
+def _check_not_vectors(lists: Sequence[list[Label]]) -> None:
+    sizes = {len(labels) for labels in lists if labels}
+    keys = {label_key(label) for labels in lists for label in labels}
+    if len(sizes) == 1 and sizes != {1} and keys <= {"0", "1", "0.0", "1.0", "true", "false"}:
+        raise UsageError(
+            "the labels are lists of 0 and 1, which do not name their classes. List the names, "
+            "or give each class a column."
+        )
