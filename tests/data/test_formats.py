@@ -41,7 +41,8 @@ def test_other_separators_and_unicode_text(tmp_path, content):
 
 
 def test_compressed_files(tmp_path, monkeypatch):
-    assert rows(tmp_path / "a.csv.GZ", packed := gzip.compress(TABLE.encode())) == ROWS
+    packed = gzip.compress(TABLE.encode())
+    assert rows(tmp_path / "a.csv.GZ", packed) == ROWS
     assert texts(tmp_path / "a.csv.GZ") == ["spät", "early"]
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("../all.jsonl", '{"text": "t", "label": [1]}')

@@ -114,6 +114,12 @@ def test_a_column_for_each_class(read, yes, no):
     assert (found.unlabelled[-1], found.left_out) == (("w",), ["column 'id'", "column 'split'"])
 
 
+@pytest.mark.parametrize("label", [None, "a,b,c"])
+def test_a_stray_value_among_the_marks_is_named(read, label):
+    with pytest.raises(UsageError, match="row 5 has 'n/a' under 'c'"):
+        read("text,a,b,c\nt,1,0,0\nu,0,1,1\nv,1,1,0\nw,0,0,n/a", label=label)
+
+
 def test_one_mark_a_row_is_one_label(read):
     assert labels(read("text,a,b\nt,1,0\nu,0,1")) == ["a", "b"]
 
@@ -198,6 +204,11 @@ def test_a_table_without_a_header(read, row, first):
     rows = [("one, two, three", first), ("four and five", "b"), ("six or seven", first)]
     found = read("\n".join(row.format(*cells, n) for n, cells in enumerate(rows)))
     assert found.rows == [(n, (text,), label) for n, (text, label) in enumerate(rows, 1)]
+
+
+def test_a_title_above_a_table_without_a_header(read):
+    found = read("Report,\n,\n,no label\na,late\nb,early\na,soon")
+    assert (labels(found), found.unlabelled) == (["a", "b", "a"], [("no label",)])
 
 
 def test_an_unclear_first_row_is_not_called_the_columns(read):

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from typing import TypeVar
 
-from semix_jax.data.tables import label_cells, own_output, verdicts
+from semix_jax.data.tables import own_output, verdicts
 from semix_jax.data.tables.header import (
     LABELS,
     PAIRS,
@@ -19,6 +19,7 @@ from semix_jax.data.tables.header import (
     names_label,
 )
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.label_cells import is_empty, is_mostly_marks, is_one_hot
 from semix_jax.data.tables.table import TOP_ROWS, Table
 from semix_jax.errors import UsageError
 
@@ -68,7 +69,7 @@ def label_columns(table: Table, rows: Sequence[Cells], hints: Hints) -> list[int
     if known:
         name = _only(known, "label", table, hints)
         first, group = _index(name, table), [i for i in free if label_stem(free[i]) == name]
-        return [first] if label_cells.is_one_hot(rows, group) else group
+        return [first] if is_one_hot(rows, group) else group
     choices = _likely_labels(free, rows)
     if not choices and own_output.predictions(list(map(header_key, table.header))):
         raise UsageError(
@@ -116,8 +117,8 @@ def _likely_labels(free: dict[int, str], rows: Sequence[Cells]) -> list[list[int
         for index, key in free.items()
         if not _IDS.fullmatch(key) and key not in set(TEXTS).union(*PAIRS)
     }
-    values = {i: [header_key(row[i]) for row in rows if not is_blank(row[i])] for i in free}
-    one_hot = [index for index in free if values[index] and label_cells.is_one_hot(rows, [index])]
+    values = {i: [header_key(row[i]) for row in rows if not is_empty(row[i])] for i in free}
+    one_hot = [index for index in free if is_mostly_marks(values[index])]
     one_hot = one_hot if len(one_hot) > 1 else []
     others = [index for index in free if index not in one_hot]
     stems = dict.fromkeys(filter(None, (label_stem(free[index]) for index in others)))

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from semix_jax.data.labels import label_name
@@ -40,6 +40,12 @@ def mark(cell: Any) -> bool | None:
 def is_one_hot(rows: Sequence[Cells], columns: Sequence[int]) -> bool:
     """Says whether these columns hold nothing but yes, no and blanks."""
     return all(mark(row[i]) is not None or is_empty(row[i]) for row in rows for i in columns)
+
+
+def is_mostly_marks(cells: Iterable[Any]) -> bool:
+    """Says whether these are cells of yes and no, with perhaps a few mistakes among them."""
+    marks = [mark(cell) for cell in cells if not is_empty(cell)]
+    return marks.count(None) < len(marks) / 3
 
 
 def as_list(cell: Any) -> list[Any] | None:

@@ -7,7 +7,7 @@ from typing import Any
 from semix_jax.data.labels import Label, Labelling, label_key
 from semix_jax.data.tables import joined_labels, label_cells
 from semix_jax.data.tables.cells import label_of
-from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables.header import Cells, header_key, label_stem
 from semix_jax.data.tables.hints import Hints
 from semix_jax.errors import UsageError
 
@@ -18,7 +18,7 @@ def labellings(
     header: Cells, rows: dict[int, Cells], hints: Hints
 ) -> tuple[dict[int, Labelling], list[str]]:
     """Takes the label columns alone, and returns the labelled rows' labels and any warnings."""
-    is_one_hot = len(header) > 1 and label_cells.is_one_hot(list(rows.values()), range(len(header)))
+    is_one_hot = len(header) > 1 and _is_one_hot(header, rows, hints)
     found, warnings = (_marked(header, rows), []) if is_one_hot else _written(rows, hints)
     # Labelling tools export an empty list for a row that nobody has looked at.
     can_have_no_class = is_one_hot if hints.multi_label is None else hints.multi_label
@@ -32,6 +32,25 @@ def labellings(
         )
     is_multi_label = hints.multi_label or odd is not None
     return {n: tuple(own) if is_multi_label else own[0] for n, own in found.items()}, warnings
+
+
+def _is_one_hot(header: Cells, rows: dict[int, Cells], hints: Hints) -> bool:
+    """Refuses columns of yes and no that have something else in a few cells."""
+    if label_cells.is_one_hot(list(rows.values()), range(len(header))):
+        return True
+    is_numbered = all(label_stem(header_key(name)) for name in header)  # 0 and 1 may be classes.
+    if is_numbered or not label_cells.is_mostly_marks(c for row in rows.values() for c in row):
+        return False
+    number, name, cell = next(
+        (number, name, cell)
+        for number, row in rows.items()
+        for name, cell in zip(header, row, strict=True)
+        if label_cells.mark(cell) is None and not label_cells.is_empty(cell)
+    )
+    raise UsageError(
+        f"each class seems to have a column of 0 and 1, but row {number} has {str(cell)[:40]!r} "
+        f"under {name!r}. Correct it, or name the labels with {hints.flag}label_column."
+    )
 
 
 def _marked(header: Cells, rows: dict[int, Cells]) -> _Found:

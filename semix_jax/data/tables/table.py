@@ -95,8 +95,11 @@ def _is_data(first: Cells, repeated: set[int], hints: Hints) -> bool:
 
 
 def _without_header(grid: Grid, width: int, repeated: set[int]) -> Table:
-    top = top_rows(grid)
-    start = next(index for index, cells in enumerate(top) if len(cells) == width)
+    def is_title(cells: Cells) -> bool:
+        filled = {index for index, cell in enumerate(cells) if not is_blank(cell)}
+        return len(cells) != width or (width > 1 and len(filled) == 1 and filled <= repeated)
+
+    start = len(list(itertools.takewhile(is_title, top_rows(grid))))
     header = [str(number) for number in range(1, width + 1)]
     return Table(header, lambda: _body(grid, start, [""] * width), "numbers", sorted(repeated))
 

@@ -17,6 +17,8 @@ _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]+\}|\[\s*\{[^\[\]]+\])
 def read(path: Path, hints: Hints) -> table.Table:
     import yaml
 
+    if not files.opening_line(path, hints):
+        raise UsageError(table.EMPTY)
     try:
         # This loader builds only strings, lists and dicts, so the intent `yes` is not True.
         content = yaml.load("".join(files.lines(path, hints)), yaml.BaseLoader)
