@@ -137,7 +137,7 @@ def _only(choices: Sequence[_Choice], role: str, table: Table, hints: Hints) -> 
         cause = "more than one column could be" if choices else "no column is known as"
         several = "repeat it to join several" if role == "text" else "or several, as a,b,c"
         raise UsageError(
-            f"{cause} the {role}. {table.describe_columns()}; name one with "
+            f"{cause} the {role}. {table.describe_columns()} name one with "
             f"{hints.flag}{role}_column{f' ({several})' if choices else ''}."
         )
     return choices[0]
@@ -147,7 +147,7 @@ def _index(name: str, table: Table) -> int:
     keys = [header_key(cell) for cell in table.header]
     if (count := keys.count(header_key(name))) != 1:
         raise UsageError(
-            f"{count or 'no'} columns are called {name!r}. {table.describe_columns()}; "
+            f"{count or 'no'} columns are called {name!r}. {table.describe_columns()} "
             "rename one, or name another."
         )
     return keys.index(header_key(name))

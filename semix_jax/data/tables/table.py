@@ -45,9 +45,9 @@ class Table(NamedTuple):
         """Starts a sentence that lists the columns, for a message."""
         listing = ", ".join(repr(str(cell)[:40]) for cell in self.header[:30] if not is_blank(cell))
         return {
-            "names": f"The columns are {listing}",
-            "unsure": f"The first row holds {listing}. If it is data, add a header; if not",
-            "numbers": f"The file has no header, so its columns are numbered {listing}",
+            "names": f"The columns are {listing};",
+            "unsure": f"The first row holds {listing}. If it is data, add a header; if not,",
+            "numbers": f"The file has no header, so its columns are numbered {listing};",
         }[self.header_kind]
 
 
