@@ -13,7 +13,8 @@ from semix_jax.classifier import audit, fit, storage, suggest
 from semix_jax.classifier.model import Ensemble
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
 from semix_jax.data.labels import Row, Text
-from semix_jax.data.tables.rows import labelled_row, text_of
+from semix_jax.data.tables.cells import text_of
+from semix_jax.data.tables.rows import labelled_row
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
