@@ -19,12 +19,12 @@ import numpy as np
 from benchmarks import trust
 from semix_jax.classifier import features, fit
 from semix_jax.classifier.model import Ensemble, Member
-from semix_jax.classifier.passages import Passages
 from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
 from semix_jax.cli import process
 from semix_jax.data import tables
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, Text
+from semix_jax.data.passages import Passages
 from semix_jax.encoders.upper import CachedLayers, UpperLayers
 from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation

@@ -6,10 +6,12 @@ zeros and ones, and a smoothed or mixed label is a row of shares.
 
 import abc
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import scipy.special
 from sklearn import metrics
@@ -89,8 +91,8 @@ class Target(abc.ABC):
 
     def scores(self, truth: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
         """Macro-F1 averages over the classes that occur in either array."""
-        present = np.flatnonzero((truth | chosen).any(axis=0))
-        f1 = metrics.f1_score(truth, chosen, labels=present, average="macro")
+        present = np.flatnonzero((truth | chosen).any(axis=0)).tolist() or None
+        f1 = metrics.f1_score(truth, chosen, labels=present, average="macro", zero_division=0)
         return {"accuracy": float(is_right(truth, chosen).mean()), "macro_f1": float(f1)}
 
 
@@ -146,6 +148,76 @@ class SingleLabel(Target):
 
     def _one_hot(self, ids: np.ndarray) -> np.ndarray:
         return ids[:, None] == np.arange(len(self.classes))
+
+
+@dataclasses.dataclass(frozen=True)
+class MultiLabel(Target):
+    """Each class applies or not, whatever the others do. A row may have none.
+
+    Attributes:
+        threshold: the probability from which a class is chosen.
+    """
+
+    key = "labels"
+    threshold: float = dataclasses.field(default=0.5, compare=False)
+
+    def probabilities(self, logits: Any) -> jax.Array:
+        return jax.nn.sigmoid(logits)
+
+    def loss(self, logits: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+        return labels.binary_cross_entropy(logits, targets, weights)
+
+    def margin(self, logits: Any, targets: Any) -> jax.Array:
+        """A row is as near to wrong as its worst class."""
+        return jnp.where(targets > 0.5, logits, -logits).min(axis=1)
+
+    def smooth_uniformly(self, targets: jax.Array, alpha: jax.Array) -> jax.Array:
+        return (1 - alpha) * targets + alpha / 2
+
+    def difficulty(self, logits: Any, targets: Any) -> jax.Array:
+        return 1 - self.margin(2 * self.probabilities(logits) - 1, targets)
+
+    def predict(self, logits: np.ndarray) -> Prediction:
+        return self.decide(scipy.special.expit(np.asarray(logits, float)))
+
+    def decide(self, probabilities: np.ndarray) -> Prediction:
+        chosen = probabilities >= self.threshold
+        confidence = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+        return Prediction(probabilities, chosen, confidence)
+
+    def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return np.sum(targets * logits - np.logaddexp(0, logits), axis=1)
+
+    def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
+        return [list(itertools.compress(classes or self.classes, row)) for row in chosen]
+
+    def lead(self, prediction: Prediction) -> np.ndarray:
+        return np.abs(prediction.probabilities - self.threshold).min(axis=1)
+
+    def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return weights / weights.sum()
+
+    def majority(self, truth: np.ndarray) -> np.ndarray:
+        sets, counts = np.unique(truth, axis=0, return_counts=True)
+        return np.broadcast_to(sets[counts.argmax()], truth.shape)
+
+    def confusion(self, truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Off the diagonal, one class was missed in a row where another was wrongly given."""
+        swaps = (truth & ~chosen).T.astype(float) @ (chosen & ~truth)
+        return swaps.astype(int) + np.diag((truth & chosen).sum(axis=0))
+
+    def scores(self, truth: np.ndarray, chosen: np.ndarray) -> dict[str, float]:
+        """Accuracy is the share of rows whose whole set of labels is right."""
+        micro_f1 = metrics.f1_score(truth, chosen, average="micro", zero_division=0)
+        return super().scores(truth, chosen) | {"micro_f1": float(micro_f1)}
+
+
+TARGETS: dict[str, type[Target]] = {kind.key: kind for kind in (SingleLabel, MultiLabel)}
+
+
+def target_for(classes: tuple[Any, ...], labelling: Any) -> Target:
+    """Takes any row's label. Rows of a multi-label task all have a tuple."""
+    return MultiLabel(classes) if isinstance(labelling, tuple) else SingleLabel(classes)
 
 
 def is_right(truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:

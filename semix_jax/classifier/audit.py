@@ -24,26 +24,27 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     train, _ = fit.training_set(rows)
     views = features.choose_views(settings, train.texts)
     views = [dataclasses.replace(view, two_stage=False) for view in views]
-    scores, target = np.zeros(train.targets.shape), train.target
+    scores = np.zeros(train.targets.shape)
     for view, pretrained in features.open_views(views, train, settings):
         frozen = features.Features(view, pretrained, train, settings)
         scores += view.weight * Probe(frozen.vectors, train, frozen.names).held_out()
-    logits = calibration.inverse_temperature(scores, train) * scores
+    scaling = calibration.fit_scaling(scores, train)
+    logits, target = scaling(scores), scaling.target
 
     # A repeat shares the scores of the row that it repeats.
     given, place = Examples.of(rows, target, "the rows"), {k: i for i, k in enumerate(_keys(train))}
     logits = logits[[place[key] for key in _keys(given)]]
     labels, suggested = map(target.decode, (given.targets, target.predict(logits).chosen))
-    difficulty = 2 * (1 - np.exp(target.log_likelihood(logits, given.targets)))
+    logs = target.log_likelihood(logits, given.targets)
     return [
         {
             "row": rows[index].number,
             **text_fields(rows[index].text),
             target.key: labels[index],
             "suggested": suggested[index],
-            "difficulty": float(difficulty[index]),
+            "difficulty": float(-2 * np.expm1(logs[index])),
         }
-        for index in np.argsort(-difficulty, kind="stable")
+        for index in np.argsort(logs, kind="stable")
     ]
 
 

@@ -11,9 +11,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.optimize
 import scipy.special
 
-from semix_jax.classifier.heads import size
+from semix_jax.classifier.heads import Linear, size
 from semix_jax.classifier.neighbours import NeighbourIndex
 from semix_jax.classifier.presets import ENOUGH_HELD_OUT, FOLDS
 from semix_jax.data.examples import Examples
@@ -22,11 +23,12 @@ from semix_jax.data.sampling import deal
 from semix_jax.errors import UsageError
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime.seeding import generator
-from semix_jax.targets import Target
+from semix_jax.targets import MultiLabel, Target
 
 _log = logging.getLogger(__name__)
 _FACTORS = np.geomspace(1 / 20, 20, 121)
 LEVEL = 0.9
+_TITLES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1"}
 _WORTH_OF_CONFIDENCE = 20  # In rows. With fewer, a count of hits is the noisier of the two.
 _FEW_ROWS, _WEAK_RECALL, _LISTED = 5, 0.8, 5
 
@@ -98,28 +100,49 @@ def split(rows: Examples, seed: int) -> list[Fold]:
     return folds
 
 
+class Scaling(NamedTuple):
+    """Turns scores into calibrated logits."""
+
+    target: Target  # With any threshold set.
+    factor: float
+    offsets: np.ndarray | float = 0.0
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return self.factor * scores + self.offsets
+
+    def head(self, head: Linear, among: int = 1) -> Linear:
+        """Scales one of several heads whose scores add up."""
+        return Linear(self.factor * head.kernel, self.factor * head.bias + self.offsets / among)
+
+
 def calibrate(
     train: Examples, folds: Sequence[Fold], outputs: Sequence[Sequence[Outputs]]
-) -> tuple[float, HeldOut]:
-    """Returns the factor from scores to logits, and how the held-out rows fare with it.
+) -> tuple[Scaling, HeldOut]:
+    """Returns the scaling that suits the held-out rows, and how they fare with it.
 
     `outputs` holds, for each fold, each view's scores and vectors of all the rows.
     """
     if not folds:
-        return 1.0, HeldOut.empty(len(train.target.classes))
-    scores, novelty = [], []
+        offsets = _log_odds(train) if isinstance(train.target, MultiLabel) else 0.0
+        return Scaling(train.target, 1.0, offsets), HeldOut.empty(len(train.target.classes))
+    by_fold, novelty = [], []
     for (seen, unseen), of_views in zip(folds, outputs, strict=True):
-        scores.append(np.sum([each.logits[unseen] for each in of_views], axis=0, dtype=float))
+        by_fold.append(np.sum([each.logits[unseen] for each in of_views], axis=0, dtype=float))
         index = NeighbourIndex([each.vectors[seen] for each in of_views])
         novelty.append(index.novelty([each.vectors[unseen] for each in of_views]))
     rows = train.take(np.concatenate([fold.held_out for fold in folds]))
-    factor = inverse_temperature(np.concatenate(scores), rows)
-    _, chosen, confidence = train.target.predict(factor * np.concatenate(scores))
-    return factor, HeldOut(rows.targets, chosen, confidence, np.concatenate(novelty))
+    scaling = fit_scaling(scores := np.concatenate(by_fold), rows)
+    _, chosen, confidence = scaling.target.predict(scaling(scores))
+    return scaling, HeldOut(rows.targets, chosen, confidence, np.concatenate(novelty))
 
 
-def inverse_temperature(scores: np.ndarray, rows: Examples) -> float:
-    """Returns the most probable factor from scores to logits.
+def fit_scaling(scores: np.ndarray, rows: Examples) -> Scaling:
+    """Takes scores of rows that the model did not see."""
+    return (_platt if isinstance(rows.target, MultiLabel) else _temperature)(scores, rows)
+
+
+def _temperature(scores: np.ndarray, rows: Examples) -> Scaling:
+    """Finds the most probable factor from scores to logits.
 
     Its prior is log-normal about 1 / size, so a few rows that are all right do not make it
     infinite. The only row of a class says nothing, and is left out.
@@ -131,7 +154,33 @@ def inverse_temperature(scores: np.ndarray, rows: Examples) -> float:
         logs = rows.target.log_likelihood(factor / unit * scores, rows.targets)
         return 0.5 * np.log(factor) ** 2 - logs @ weights
 
-    return min(_FACTORS, key=cost) / unit
+    return Scaling(rows.target, min(_FACTORS, key=cost) / unit)
+
+
+def _platt(scores: np.ndarray, rows: Examples) -> Scaling:
+    """Fits logits = e^a scores / size + b (each class's log odds) + c, and the threshold.
+
+    The priors on (a, b, c) are unit normals about (0, 1, 0). For calibrated probabilities, F1
+    is highest at a threshold of half that highest F1 (Lipton et al. 2014, arXiv:1402.1892).
+    """
+    unit, weights, odds = size(scores, rows), rows.balanced_weights * len(rows), _log_odds(rows)
+
+    def scaling(a: float, b: float, c: float) -> Scaling:
+        return Scaling(rows.target, np.exp(a) / unit, b * odds + c)
+
+    def cost(point: np.ndarray) -> float:
+        logs = rows.target.log_likelihood(scaling(*point)(scores), rows.targets)
+        return 0.5 * np.sum(np.square(point - [0, 1, 0])) - logs @ weights
+
+    best = scaling(*scipy.optimize.minimize(cost, [0, 1, 0], bounds=[(-9, 9)] * 3).x)
+    hits = np.cumsum(rows.targets.ravel()[np.argsort(-best(scores), axis=None)])
+    f1 = np.max(2 * hits / (np.arange(1, len(hits) + 1) + hits[-1]))
+    return best._replace(target=MultiLabel(rows.target.classes, float(f1 / 2 or 0.5)))
+
+
+def _log_odds(rows: Examples) -> np.ndarray:
+    counts = len(rows) * rows.balanced_weights @ rows.targets
+    return scipy.special.logit((counts + 0.5) / (len(rows) + 1))
 
 
 def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str, Any] | None:
@@ -143,18 +192,25 @@ def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str,
     if not len(truth):
         return None
     confusion, tried = target.confusion(truth, chosen), truth.sum(axis=0)
-    recall, sizes = confusion.diagonal() / np.maximum(tried, 1), tried[tried > 0]
-    # A mean over classes is as precise as a plain share of this many rows.
-    rows = len(sizes) ** 2 / np.sum(1 / sizes)
-    guides = recall[tried > 0].mean(), np.average(held_out.confidence, weights=1 / (truth @ tried))
-    accuracy = float(np.average(guides, weights=(rows, _WORTH_OF_CONFIDENCE)))
+    recall = confusion.diagonal() / np.maximum(tried, 1)
+    if isinstance(target, MultiLabel):
+        name, score, rows = "micro_f1", target.scores(truth, chosen)["micro_f1"], len(truth)
+    else:
+        # A mean over classes is as precise as a plain share of this many rows.
+        name, rows = (
+            "balanced_accuracy",
+            np.count_nonzero(tried) ** 2 / np.sum(1 / tried[tried > 0]),
+        )
+        sureness = np.average(held_out.confidence, weights=1 / (truth @ tried))
+        guides = recall[tried > 0].mean(), sureness
+        score = float(np.average(guides, weights=(rows, _WORTH_OF_CONFIDENCE)))
 
     mistakes = np.triu(confusion + confusion.T, 1)
     worst = sorted(np.argwhere(mistakes).tolist(), key=lambda pair: -mistakes[*pair])[:_LISTED]
     is_needy = (counts < _FEW_ROWS) | ((recall < _WEAK_RECALL) & (tried > 0))
     return {
-        "balanced_accuracy": accuracy,
-        "interval": _wilson(accuracy, rows),
+        name: score,
+        "interval": _wilson(score, rows),
         "rows": len(truth),
         "untested": [classes[c] for c in np.flatnonzero(tried == 0).tolist()],
         "confused": [
@@ -165,9 +221,9 @@ def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str,
 
 
 def headline(found: Mapping[str, Any]) -> str:
-    low, high = found["interval"]
+    (low, high), (name, score) = found["interval"], next(iter(found.items()))
     return (
-        f"Estimated balanced accuracy: {found['balanced_accuracy']:.0%} "
+        f"Estimated {_TITLES[name]}: {score:.0%} "
         f"({LEVEL:.0%} interval {low:.0%} to {high:.0%}), from {found['rows']:,} held-out rows."
     )
 

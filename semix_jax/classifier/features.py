@@ -14,12 +14,12 @@ from flax import nnx
 
 from semix_jax.classifier import presets
 from semix_jax.classifier.heads import unit
-from semix_jax.classifier.passages import Passages
 from semix_jax.classifier.presets import Settings, View
 from semix_jax.config import get_config
 from semix_jax.data import languages
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Text
+from semix_jax.data.passages import Passages
 from semix_jax.data.tokens import Corpus, are_cut, tokenize
 from semix_jax.encoders import masked_lm, readers
 from semix_jax.encoders.pretrained import Pretrained, load

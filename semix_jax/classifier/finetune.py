@@ -8,7 +8,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from semix_jax import recipe
-from semix_jax.classifier import presets
+from semix_jax.classifier import calibration, presets
 from semix_jax.classifier.features import Features, TrainedPart
 from semix_jax.classifier.heads import Linear, Probe
 from semix_jax.classifier.presets import Settings, View
@@ -21,6 +21,7 @@ from semix_jax.encoders.transformer import Transformer
 from semix_jax.inference import Embedder
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime import devices
+from semix_jax.targets import MultiLabel
 from semix_jax.training.loop import Schedule
 from semix_jax.training.seed_group import SeedGroup
 from semix_jax.training.shapes import LengthStats
@@ -48,17 +49,18 @@ class FineTuner:
     ) -> Iterator[Transformer]:
         """Yields a trained copy of `frozen.top` for each sample. All but the last are folds."""
         lengths, trainers = LengthStats(Lengths.of(frozen.corpus.texts, self._tokenizer)), []
+        heads, left_out = zip(*map(_start, probes), strict=True)
         for number, (rows, probe) in enumerate(zip(samples, probes, strict=True), 1):
             speedup = presets.FOLD_SPEEDUP if number < len(samples) else 1
             stage = self._stage(len(frozen.vectors), speedup)
-            outputs = Outputs(probe.left_out, probe.centred)
+            outputs = Outputs(left_out[number - 1], probe.centred)
             data = SeedData(self._seed, frozen.corpus.of_sources(rows), outputs=outputs)
             title = f"tuning {self._view.model}, {number} of {len(samples)}"
             trainers.append(Trainer([stage], [data], lengths, self._group, title))
         Trainer.share_step(trainers)
-        for probe in probes:
+        for head in heads:
             top = jax.tree.map(jax.numpy.copy, frozen.top)  # The step uses its weights up.
-            yield _encoder(trainers.pop(0).fit(Model.with_head(top, *probe.start_head())))
+            yield _encoder(trainers.pop(0).fit(Model.with_head(top, *head)))
 
     def _stage(self, rows: int, speedup: int) -> Stage:
         # SE's easy and hard halves each divide into equal batches.
@@ -68,6 +70,16 @@ class FineTuner:
         schedule = Schedule(updates, rate, presets.WEIGHT_DECAY, presets.WARMUP, decays=True)
         size = math.ceil(rows / batches)
         return Stage("stage 2", self._method, lambda _: schedule, size, one_shape=True)
+
+
+def _start(probe: Probe) -> tuple[Linear, np.ndarray]:
+    """Returns the head to start from, and left-out logits, by which SE judges difficulty."""
+    if not isinstance(probe.rows.target, MultiLabel):
+        return probe.start_head(), probe.left_out
+    # Independent logits mean nothing until they are calibrated.
+    whole = Probe(probe.vectors[:, :1], probe.rows, probe.names)
+    scaling = calibration.fit_scaling(scores := whole.held_out(), probe.rows)
+    return scaling.head(whole.head(whole.vectors)), scaling(scores)
 
 
 def two_stages(

@@ -23,7 +23,7 @@ from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.errors import UsageError, suggest
 from semix_jax.pairing.base import Outputs
-from semix_jax.targets import SingleLabel
+from semix_jax.targets import target_for
 
 _log = logging.getLogger(__name__)
 MAX_ROWS, MAX_CLASSES = 200_000, 1_000
@@ -51,11 +51,11 @@ def fit(
             of_sample.append(Outputs(member.head(vectors), vectors[:, 0]))
         members.append(member)
 
-    factor, held_out = calibration.calibrate(train, folds, outputs[:-1])
-    members = [member._replace(head=member.head.times(factor)) for member in members]
+    scaling, held_out = calibration.calibrate(train, folds, outputs[:-1])
+    members = [member._replace(head=scaling.head(member.head, len(members))) for member in members]
     index = NeighbourIndex([each.vectors for each in outputs[-1]])
     kept = TrainingRows(numbers, train.targets, index, train.texts)
-    ensemble = Ensemble(settings, train.target, train.has_pairs, tuple(members), kept, held_out)
+    ensemble = Ensemble(settings, scaling.target, train.has_pairs, tuple(members), kept, held_out)
     ensemble.warn_of_cut(ensemble.count_cut([row.text for row in rows]))
     return ensemble
 
@@ -108,9 +108,8 @@ def training_set(
     weights = np.ones(len(rows)) if weights is None else weights
     survey = Survey.of([rows[index] for index in np.flatnonzero(weights).tolist()])
     if len(survey.classes) < 2:
-        raise UsageError(
-            f"There is only one class, {survey.classes[0]!r}. Add examples of at least one more."
-        )
+        found = f"only one class, {survey.classes[0]!r}" if survey.classes else "no class"
+        raise UsageError(f"There is {found}. Give examples of two or more.")
     if len(survey.classes) > MAX_CLASSES:
         raise UsageError(
             f"There are {len(survey.classes):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -118,7 +117,8 @@ def training_set(
         )
     distinct = survey.distinct()
     rows, weights = [survey.rows[index] for index in distinct], weights[weights > 0][distinct]
-    train = Examples.of(rows, SingleLabel(survey.classes), "the rows", weights / weights.mean())
+    target = target_for(survey.classes, rows[0].label)
+    train = Examples.of(rows, target, "the rows", weights / weights.mean())
     _check_learnable(train)
     for warning in survey.warnings():
         _log.warning(warning)

@@ -4,19 +4,14 @@ A head's weight follows from scores of rows that it was not fitted to. Closed fo
 for every row at the cost of one fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.classifier.presets import (
-    LEAST_TRUST,
-    NAMES_AT_START,
-    RIDGE,
-    SENTENCE_WEIGHT,
-    START_LENGTH,
-)
+from semix_jax.classifier import presets
 from semix_jax.data.examples import Examples
+from semix_jax.targets import MultiLabel, SingleLabel, Target
 
 
 class Linear(NamedTuple):
@@ -70,7 +65,9 @@ def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarra
     points, shares = standardize(vectors), own * weights[:, None]
     means = _class_means(points, rows)
     residuals = points - own @ means
-    precision = np.linalg.inv(residuals.T * weights @ residuals + RIDGE * np.eye(points.shape[1]))
+    precision = np.linalg.inv(
+        residuals.T * weights @ residuals + presets.RIDGE * np.eye(points.shape[1])
+    )
     directions, pulls = means @ precision, residuals @ precision
     bias = -0.5 * _dots(means, directions)
 
@@ -95,6 +92,31 @@ def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarra
     return head, left_out - left_out.mean(axis=1, keepdims=True)
 
 
+def ridge(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarray]:
+    """Regresses each class's label, less its mean, on the vectors. It suits independent labels.
+
+    Returns:
+        The head, and [rows, classes] scores from heads that did not see the row.
+    """
+    standardize, weights = Standardizer.of(vectors, rows), rows.weights
+    points, centred = standardize(vectors), rows.targets - rows.balanced_weights @ rows.targets
+    penalty = presets.MULTI_LABEL_RIDGE * np.eye(points.shape[1])
+    pulls = points @ np.linalg.inv(points.T * weights @ points + penalty)
+    kernel = pulls.T * weights @ centred
+    # Leaving a row out divides its error by 1 - leverage, and moves the labels' mean too.
+    shares = rows.balanced_weights[:, None]
+    leverage = (weights * _dots(points, pulls))[:, None] + shares
+    errors = (centred - points @ kernel) / np.maximum(1 - leverage, 1e-9)
+    head = Linear(kernel / standardize.spread, -standardize.centre @ kernel / standardize.spread)
+    return head, centred / np.maximum(1 - shares, 1e-9) - errors
+
+
+CLOSED_FORMS: dict[type[Target], Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]]] = {
+    SingleLabel: discriminant,
+    MultiLabel: ridge,
+}
+
+
 class Probe:
     """The heads that follow from a frozen encoder's vectors of the training rows.
 
@@ -108,12 +130,15 @@ class Probe:
     """
 
     def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
-        self.vectors, self._whole, self._rows, self._names = vectors, vectors[:, 0], rows, names
+        self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
         self._standardize = Standardizer.of(self._whole, rows)
         _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
         self.left_out = self._left_out[0]
         of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
-        self._trust = [LEAST_TRUST + of_whole, *(SENTENCE_WEIGHT * a**2 for a in of_sentences)]
+        self._trust = [
+            presets.LEAST_TRUST + of_whole,
+            *(presets.SENTENCE_WEIGHT * a**2 for a in of_sentences),
+        ]
         self._trust_in_names = agreement(self._standardize.head(names)(self._whole), rows) ** 2
 
     @property
@@ -135,23 +160,23 @@ class Probe:
 
     def start_head(self) -> Linear:
         """Points at each class's mean, and towards its name. Fine-tuning starts from it."""
-        means = _class_means(self._standardize(self._whole), self._rows)
+        means = _class_means(self._standardize(self._whole), self.rows)
         head = self._standardize.head(unit(means))
-        share = NAMES_AT_START * size(head(self._whole), self._rows)
+        share = presets.NAMES_AT_START * size(head(self._whole), self.rows)
         head = head.plus(self._name_head(self._whole).times(share))
         length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
-        return head.times(START_LENGTH / max(length, 1e-6))
+        return head.times(presets.START_LENGTH / max(length, 1e-6))
 
     def _fit_parts(self, vectors: np.ndarray) -> Iterator[tuple[Linear, np.ndarray]]:
         """Yields each part's head and left-out scores, scaled so that those have unit size."""
         for part in vectors.swapaxes(0, 1):
-            head, left_out = discriminant(part, self._rows)
-            scale = 1 / size(left_out, self._rows)
+            head, left_out = CLOSED_FORMS[type(self.rows.target)](part, self.rows)
+            scale = 1 / size(left_out, self.rows)
             yield head.times(scale), scale * left_out
 
     def _name_head(self, vectors: np.ndarray) -> Linear:
-        head = Standardizer.of(vectors, self._rows).head(self._names)
-        return head.times(self._trust_in_names / size(head(vectors), self._rows))
+        head = Standardizer.of(vectors, self.rows).head(self.names)
+        return head.times(self._trust_in_names / size(head(vectors), self.rows))
 
 
 def size(scores: np.ndarray, rows: Examples) -> float:

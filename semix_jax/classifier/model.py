@@ -12,10 +12,10 @@ from semix_jax.classifier import calibration
 from semix_jax.classifier.calibration import HeldOut, Limits
 from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.neighbours import NeighbourIndex
-from semix_jax.classifier.passages import Passages
 from semix_jax.classifier.presets import Settings
 from semix_jax.data import tokens
 from semix_jax.data.labels import Text, label_name, text_fields
+from semix_jax.data.passages import Passages
 from semix_jax.encoders.export import Origin
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.errors import UsageError

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ml_collections import ConfigDict
 
 from semix_jax.config import get_config
+from semix_jax.data.labels import Label
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,6 +87,7 @@ SENTENCE_WEIGHT = 2.0  # Times the square of such a head's agreement with the la
 
 # Closed-form heads.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
+MULTI_LABEL_RIDGE = 0.3
 LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
 
 # Fine-tuning of the top layers, with AdamW.
@@ -110,6 +112,7 @@ class Settings(NamedTuple):
     encoder: str | None = None
     method: str | None = None
     class_names: list[str] | None = None
+    columns: list[Label] | None = None  # If the labels came as a matrix, its classes in order.
 
     def config(self, view: View) -> ConfigDict:
         """Returns the experiment whose method trains the view."""

@@ -23,7 +23,7 @@ from semix_jax.encoders import export
 from semix_jax.encoders.readout import Readout
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import atomic
-from semix_jax.targets import SingleLabel
+from semix_jax.targets import TARGETS
 
 FORMAT_VERSION = 3
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
@@ -59,7 +59,7 @@ def check_destination(path: Path, overwrite: bool) -> None:
 
 def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
     check_destination(path, overwrite)
-    rows, encoders, heads = ensemble.rows, {}, {}
+    rows, target, encoders, heads = ensemble.rows, dataclasses.asdict(ensemble.target), {}, {}
     memory = {"rows": rows.numbers, "targets": rows.targets}
     memory |= {f"held_out.{name}": column for name, column in ensemble.held_out._asdict().items()}
     with atomic.folder(path) as folder:
@@ -84,7 +84,8 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             "format_version": FORMAT_VERSION,
             "semix_jax_version": __version__,
             "settings": ensemble.settings._asdict(),
-            "classes": ensemble.target.classes,
+            "classes": target.pop("classes"),
+            "target": {"kind": ensemble.target.key, **target},
             "pairs": ensemble.reads_pairs,
             "texts": rows.texts is not None,
             "encoders": encoders,
@@ -102,7 +103,8 @@ def load(path: Path) -> Ensemble:
         for name, digest in manifest["sha256"].items():
             if _sha256(path / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
-        target, heads = SingleLabel(tuple(manifest["classes"])), _read_tensors(path / HEADS)
+        kind, heads = TARGETS[manifest["target"].pop("kind")], _read_tensors(path / HEADS)
+        target = kind(tuple(manifest["classes"]), **manifest["target"])
         members = tuple(
             _member(path / name, entry, heads, len(target.classes))
             for name, entry in manifest["encoders"].items()
@@ -126,7 +128,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     if (version := manifest["format_version"]) > FORMAT_VERSION:
         raise UsageError(f"{path} is from a later release. Upgrade semix-jax.")
     if version < 3:
-        manifest |= {"texts": version == 2, "sha256": {}}
+        manifest |= {"target": {"kind": "label"}, "texts": version == 2, "sha256": {}}
         for entry in manifest["encoders"].values():
             entry |= {"revision": None, "parts": ["first_window"]}
     return manifest

@@ -23,12 +23,17 @@ def run(arguments: argparse.Namespace) -> None:
 def _render(findings: list[dict[str, Any]]) -> str:
     lines = [["row", "difficulty", "label", "suggested", "text"]]
     for found in findings:
-        labels = (_cell(label_name(found[key]), _LABEL_WIDTH) for key in ("label", "suggested"))
+        labels = (_names(found[key]) for key in ("label", "labels", "suggested") if key in found)
         text = " | ".join(found[key] for key in ("text", "text_pair") if key in found)
         difficulty = f"{found['difficulty']:.2f}"
         lines.append([str(found["row"]), difficulty, *labels, _cell(text, _TEXT_WIDTH)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _names(answer: Any) -> str:
+    labels = answer if isinstance(answer, list) else [answer]
+    return _cell(", ".join(map(label_name, labels)) or "(none)", _LABEL_WIDTH)
 
 
 def _cell(text: str, width: int) -> str:

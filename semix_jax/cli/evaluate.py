@@ -17,13 +17,15 @@ def run(arguments: argparse.Namespace) -> None:
             raise UsageError(f"The report is a web page. End {path} with .html.")
         reading.check_apart(path, arguments.file)
         atomic.check_free(path, arguments.overwrite)
-    rows = reading.labelled(arguments).rows
     process.prepare()
     from semix_jax.classifier import storage  # These start JAX.
     from semix_jax.data.examples import Examples
     from semix_jax.results import evaluation, page
+    from semix_jax.targets import MultiLabel
 
     ensemble = storage.load(arguments.model)
+    is_multi_label = isinstance(ensemble.target, MultiLabel)
+    rows = reading.labelled(arguments, ensemble.target.classes, is_multi_label).rows
     examples = Examples.of(rows, ensemble.target, str(arguments.file))
     prediction, _ = ensemble.read(examples.texts, "evaluate")
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))

@@ -13,8 +13,6 @@ from semix_jax.data.tables import writer
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
-_MOST_NAMED = 30
-
 
 def hints(arguments: argparse.Namespace) -> tables.Hints:
     return tables.Hints(
@@ -28,32 +26,17 @@ def hints(arguments: argparse.Namespace) -> tables.Hints:
 
 
 def labelled(
-    arguments: argparse.Namespace,
-    classes: Sequence[Label] = (),
-    multi_label: bool | None = None,
-    path: Path | None = None,
+    arguments: argparse.Namespace, classes: Sequence[Label] = (), multi_label: bool | None = None
 ) -> tables.Labelled:
     """Reads a labelled file by the flags, and says on standard error what is not in its rows.
 
-    Args:
-        arguments: the parsed flags.
-        classes: those of the model that the file is read for, if there is one.
-        multi_label: whether that model gives several labels a text.
-        path: the file, if it is not `arguments.file`.
+    A file that is read for a model takes that model's classes and kind of label.
     """
     given = hints(arguments)._replace(classes=tuple(classes), multi_label=multi_label)
-    found = tables.read(path or arguments.file, given)
-    notes = []
-    if left_out := found.left_out:
-        more = len(left_out) - _MOST_NAMED
-        notes.append(
-            f"Left out: {', '.join(left_out[:_MOST_NAMED])}{f' and {more} more' * (more > 0)}."
-        )
-    if found.unlabelled:
-        notes.append(f"{len(found.unlabelled):,} row(s) are unlabelled.")
+    notes = (found := tables.read(arguments.file, given)).notes()
     if multi_label is None and isinstance(found.rows[0].label, tuple):
         notes.append(f"Reading several labels a text from {found.columns[-1]!r}.")
-    for note in [*notes, *found.warnings]:
+    for note in notes:
         print(note, file=sys.stderr)
     return found
 

@@ -28,6 +28,8 @@ def get_config() -> ConfigDict:
             "text_column": placeholder(str),
             "pair_column": placeholder(str),
             "label_column": placeholder(str),
+            "label_separator": placeholder(str),
+            "sheet": placeholder(str),
             "encoding": "utf-8",
         },
         "stage1": _stage(epochs=3, learning_rate=5e-5),

@@ -50,9 +50,13 @@ class Examples:
 
     @property
     def strata(self) -> np.ndarray:
-        """Each row's rarest class, by which samples and folds are stratified."""
+        """Each row's rarest class, by which samples and folds are stratified.
+
+        Rows of no class get a number of their own.
+        """
         by_rarity = np.argsort(self.targets.sum(axis=0), kind="stable")
-        return by_rarity[(self.targets[:, by_rarity] > 0).argmax(axis=1)]
+        has = self.targets[:, by_rarity] > 0
+        return np.where(has.any(axis=1), by_rarity[has.argmax(axis=1)], len(by_rarity))
 
     @functools.cached_property
     def balanced_weights(self) -> np.ndarray:

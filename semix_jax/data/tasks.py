@@ -3,17 +3,19 @@
 import dataclasses
 import hashlib
 import json
+import logging
 from pathlib import Path
 
 from ml_collections import ConfigDict
 
 from semix_jax.data import hub, tables
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Label, Row, find_classes
+from semix_jax.data.labels import Label, Labelling, Row, find_classes
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
-from semix_jax.targets import SingleLabel, Target
+from semix_jax.targets import MultiLabel, Target, target_for
 
+_log = logging.getLogger(__name__)
 MAX_CLASSES = 10_000
 _FLAG = "--config.data."
 
@@ -52,17 +54,17 @@ def load(config: ConfigDict) -> Task:
     dev = evaluation = None
     if data.train_file:
         name, rows = Path(data.train_file).stem, _read_file(data.train_file, data)
-        target = _target(find_classes(row.label for row in rows), data.train_file)
+        target = _target(find_classes(row.label for row in rows), rows[0].label, data.train_file)
         train = Examples.of(rows, target, data.train_file)
     elif not source.train.splits:
         raise UsageError("The config names no task. Give --config.data.train_file.")
     else:
-        name, target = config.task, _target(tuple(source.classes), config.task)
+        name, target = config.task, _target(tuple(source.classes), 0, config.task)
         train = _read_source(source.train, config, target)
         dev = _read_source(source.dev, config, target) if source.dev.splits else None
 
     if data.eval_file:
-        evaluation = Examples.of(_read_file(data.eval_file, data), target, data.eval_file)
+        evaluation = Examples.of(_read_file(data.eval_file, data, target), target, data.eval_file)
     elif not data.folds:
         if data.train_file or not source.eval.splits:
             raise UsageError(
@@ -78,23 +80,33 @@ def load(config: ConfigDict) -> Task:
     return Task(name, train, dev, evaluation)
 
 
-def _target(classes: tuple[Label, ...], origin: str) -> Target:
+def _target(classes: tuple[Label, ...], labelling: Labelling, origin: str) -> Target:
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise UsageError(
             f"{origin} has {len(classes)} class(es), but training needs 2 to {MAX_CLASSES:,}. "
             "Check the label column."
         )
-    return SingleLabel(classes)
+    return target_for(classes, labelling)
 
 
-def _read_file(path: str, data: ConfigDict) -> list[Row]:
+def _read_file(path: str, data: ConfigDict, target: Target | None = None) -> list[Row]:
+    """Given the training rows' target, it reads the labels as theirs were read."""
     columns = (data.text_column, data.pair_column, data.label_column)
-    return tables.read(user_path(path), tables.Hints(*columns, data.encoding, _FLAG)).rows
+    hints = tables.Hints(*columns, data.encoding, _FLAG)
+    hints = hints._replace(sheet=data.sheet, label_separator=data.label_separator)
+    if target:
+        hints = hints._replace(classes=target.classes, multi_label=isinstance(target, MultiLabel))
+    found = tables.read(user_path(path), hints)
+    for note in found.notes():
+        _log.warning("%s: %s", path, note)
+    return found.rows
 
 
 def _read_source(part: ConfigDict, config: ConfigDict, target: Target) -> Examples:
     """Reads one part of a named task, from a folder if there is one and else from the Hub."""
-    hints = tables.Hints(label=config.source.label_column, flag=_FLAG)
+    hints = tables.Hints(
+        label=config.source.label_column, flag=_FLAG, classes=target.classes, multi_label=False
+    )
     rows = []
     if config.data.dir or Path(part.folder).is_absolute():
         origin = user_path(config.data.dir or "") / part.folder

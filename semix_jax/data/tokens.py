@@ -70,7 +70,7 @@ def windows(
     A pair's short side is repeated beside each window of its long side. If both sides are
     long, there is only the first window.
     """
-    firsts, others, owners = [], [], list(range(len(texts)))
+    firsts, others, owners = [], list[np.ndarray](), list(range(len(texts)))
     for row, encoding in enumerate(encode(tokenizer, texts, whole=True)):
         firsts.append(_as_tokens(encoding))
         overflow = [] if has_two_long_sides(tokenizer, texts[row]) else encoding.overflowing

@@ -3,6 +3,7 @@
 import chex
 import jax
 import jax.numpy as jnp
+import optax
 
 
 @jax.jit
@@ -55,6 +56,17 @@ def soft_cross_entropy(logits: jax.Array, targets: jax.Array, weights: jax.Array
     chex.assert_rank(logits, 2)
     chex.assert_equal_shape([logits, targets])
     chex.assert_shape(weights, logits.shape[:1])
-    losses = -jnp.sum(targets * jax.nn.log_softmax(logits), axis=-1)
+    return _weighted_mean(-jnp.sum(targets * jax.nn.log_softmax(logits), axis=-1), weights)
+
+
+@jax.jit
+def binary_cross_entropy(logits: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+    """The same for independent labels: a row's loss is the sum of its classes' binary losses."""
+    chex.assert_equal_shape([logits, targets])
+    chex.assert_shape(weights, logits.shape[:1])
+    return _weighted_mean(optax.sigmoid_binary_cross_entropy(logits, targets).sum(-1), weights)
+
+
+def _weighted_mean(losses: jax.Array, weights: jax.Array) -> jax.Array:
     total = jnp.sum(weights)
     return jnp.sum(weights * losses) / jnp.where(total > 0, total, 1)

@@ -32,21 +32,20 @@ def report(target: Target, truth: np.ndarray, prediction: Prediction) -> dict[st
 
 
 def render(scored: Mapping[str, Any]) -> str:
-    titles = {
-        "accuracy": "accuracy",
-        "macro_f1": "macro-F1",
-        "majority": "majority class",
-        "ece": "calibration error",
-    }
+    titles = scores.TITLES | {"majority": "majority class", "ece": "calibration error"}
+    if is_multi_label := "micro_f1" in scored:
+        titles |= {"accuracy": "every label right", "majority": "commonest labels"}
     lines = [f"{scored['rows']:,} rows; scores in per cent", ""]
-    lines += [f"{title:<18}{100 * scored[key]:5.1f}" for key, title in titles.items()]
+    lines += [
+        f"{title:<18}{100 * scored[key]:5.1f}" for key, title in titles.items() if key in scored
+    ]
     lines += ["", "precision  recall     F1    rows  class"]
     names = list(map(printable, scored["by_class"]))
     for name, of in zip(names, scored["by_class"].values(), strict=True):
         precision, recall, f1 = (100 * of[key] for key in ("precision", "recall", "f1"))
         lines.append(f"{precision:9.1f}{recall:8.1f}{f1:7.1f}{of['support']:8,}  {name}")
     confusion = np.array(scored["confusion_matrix"])
-    layout = _matrix if len(names) <= _WIDEST_MATRIX else _commonest_mistakes
+    layout = _commonest_mistakes if is_multi_label or len(names) > _WIDEST_MATRIX else _matrix
     return "\n".join([*lines, "", *layout(confusion, names)])
 
 

@@ -32,8 +32,8 @@ def render(
         {
             "row": numbers[row],
             "text": [_shortened(side) for side in examples.texts[row]],
-            "truth": ", ".join(itertools.compress(names, truth[row])),
-            "label": ", ".join(itertools.compress(names, chosen[row])),
+            "truth": ", ".join(itertools.compress(names, truth[row])) or "(none)",
+            "label": ", ".join(itertools.compress(names, chosen[row])) or "(none)",
             "confidence": confidence[row],
         }
         for row in wrong[:_MISTAKES]

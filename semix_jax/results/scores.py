@@ -7,7 +7,7 @@ import numpy as np
 
 from semix_jax.targets import Target
 
-NAMES = ("accuracy", "macro_f1")
+TITLES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "micro_f1": "micro-F1"}
 
 
 def majority(target: Target, truth: np.ndarray) -> dict[str, float]:
@@ -31,10 +31,14 @@ def calibration_error(is_right: np.ndarray, confidence: np.ndarray, bins: int = 
 
 
 def mean(runs: Sequence[Mapping[str, Any]]) -> dict[str, float]:
-    return {name: float(np.mean([run[name] for run in runs])) for name in NAMES}
+    return {name: float(np.mean([run[name] for run in runs])) for name in TITLES if name in runs[0]}
 
 
 def deviation(runs: Sequence[Mapping[str, Any]]) -> dict[str, float]:
     """The sample standard deviation; 0 for one run."""
     ddof = min(len(runs) - 1, 1)
-    return {name: float(np.std([run[name] for run in runs], ddof=ddof)) for name in NAMES}
+    return {
+        name: float(np.std([run[name] for run in runs], ddof=ddof))
+        for name in TITLES
+        if name in runs[0]
+    }

@@ -13,7 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier import estimator, features
+from semix_jax.classifier import features
+from semix_jax.data import arrays
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -131,9 +132,29 @@ def test_untidy_rows_are_learnt_and_counted(tiny_bert, caplog):
     texts += [*TEXTS[4:], texts[0], "password " * 100]
     labels = [0] * 50 + [1] * 5 + [2]
     model = Classifier("fast", encoder=tiny_bert).fit(texts, labels)
-    for finding in ("1 text(s) have conflicting labels, in rows 1, 55", "1 text(s) were truncated"):
-        assert finding in caplog.text
+    assert "1 text(s) have conflicting labels, in rows 1, 55" in caplog.text
     assert model.predict([*NEW, texts[-1]]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("encoder", ["tiny", pytest.param(None, marks=pytest.mark.full)])
+def test_a_label_in_the_last_sentence_of_1500_words_is_learnt(encoder, tiny_bert):
+    rng, labels = np.random.default_rng(0), [0, 1] * 10
+    endings = [
+        ["Please cancel it all.", "I want to cancel."],
+        ["Thanks, all is fine.", "Thanks a lot for it."],
+    ]
+    texts = [" ".join([*rng.choice(tiny.SENTENCES, 120), "."]) for _ in labels]
+    texts = [
+        f"{text} {rng.choice(endings[label])}" for text, label in zip(texts, labels, strict=True)
+    ]
+    assert min(len(text.split()) for text in texts) > 1400
+    model = Classifier("fast", encoder=encoder and tiny_bert).fit(texts[:12], labels[:12])
+    assert model.predict(texts[12:]).tolist() == labels[12:]
+
+
+def test_a_model_of_short_texts_reads_a_long_one_to_its_end(fitted, caplog):
+    texts = ["the " * 70 + f"{words} " * 99 for words in TOPICS.values()]
+    assert fitted.predict(texts).tolist() == list(TOPICS) and not caplog.text
 
 
 @pytest.mark.full
@@ -165,16 +186,16 @@ def test_other_methods(method, fitted):
     ],
 )
 def test_kinds_of_column(column):
-    rows = estimator.as_rows(column([" a", "b"]), column([7, 8]))
+    rows, _ = arrays.as_rows(column([" a", "b"]), column([7, 8]))
     assert json.dumps(rows) == '[[1, ["a"], 7], [2, ["b"], 8]]'
 
 
 def test_pairs_frames_and_missing_texts():
     pairs = [("a", "b"), ("c", "d")]
     for given in (pairs, np.array(pairs), pandas.DataFrame(pairs, columns=["x", "y"])):
-        assert estimator.as_texts(given) == pairs
+        assert arrays.as_texts(given) == pairs
     gaps = pandas.DataFrame({"text": pandas.array(["a", None], "string")})
-    assert estimator.as_texts(gaps) == estimator.as_texts(["a", np.nan]) == [("a",), ("",)]
+    assert arrays.as_texts(gaps) == arrays.as_texts(["a", np.nan]) == [("a",), ("",)]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +208,7 @@ def test_pairs_frames_and_missing_texts():
         ({}, ["a", ("b", "c")], [0, 1], "Row 2 holds 2"),
         ({}, [(1, "a"), (2, "b")], [0, 1], "with a number"),
         ({}, ["a", "b"], ["x", "X"], "only one class"),
-        ({}, ["a", "b"], [["x", "y"], ["x"]], "label in row 1 is a list"),
+        ({}, ["a", "b"], [["x", "y"], "x"], "row 2 is not a list"),
         ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),
         ({}, ["a"] * 1001, range(1001), "limit is 1,000"),
         ({}, ["same"] * 9 + ["Same "], [0, 1] * 5, "Nothing can be learnt"),

@@ -130,22 +130,26 @@ def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("preset", "encoder", "pairs"),
+    ("preset", "encoder", "kind"),
     [
-        ("accurate", None, False),
-        ("accurate", "tiny", True),
-        ("paper", "tiny", True),
-        ("fast", None, True),
-        ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", False),
+        ("accurate", None, "single"),
+        ("accurate", "tiny", "pairs"),
+        ("accurate", "tiny", "long, with several labels"),
+        ("paper", "tiny", "pairs"),
+        ("fast", None, "pairs"),
+        ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "single"),
     ],
 )
-def test_pytorch_runs_the_cards_snippet_to_the_same_end(
-    preset, encoder, pairs, tiny_bert, tmp_path
-):
+def test_pytorch_runs_the_cards_snippet_to_the_same_end(preset, encoder, kind, tiny_bert, tmp_path):
     pytest.importorskip("torch")
-    texts, new = (list(zip(t, t[::-1], strict=True)) if pairs else t for t in (TEXTS, NEW))
+    texts, labels, new, pairs = TEXTS, LABELS, NEW, kind == "pairs"
+    if pairs:
+        texts, new = (list(zip(t, t[::-1], strict=True)) for t in (TEXTS, NEW))
+        new.append((NEW[3], NEW[2]))
+    if kind == "long, with several labels":
+        texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 2
     model = Classifier(preset, encoder=tiny_bert if encoder == "tiny" else encoder)
-    model.fit(texts, LABELS).save(tmp_path)
+    model.fit(texts, labels).save(tmp_path)
     snippet = re.search("```python\n(.*?)```", (tmp_path / "README.md").read_text(), re.DOTALL)[1]
     exec(snippet, scope := {})
     theirs = [scope["probabilities"](tmp_path, *(text if pairs else [text])) for text in new]

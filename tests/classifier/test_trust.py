@@ -19,9 +19,9 @@ def test_the_temperature_is_found_and_stays_finite_without_mistakes():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(4000, 3))
     labels = (2.5 * scores + rng.gumbel(size=scores.shape)).argmax(1)
-    assert calibration.inverse_temperature(scores, examples(labels)) == pytest.approx(2.5, rel=0.08)
+    assert calibration.fit_scaling(scores, examples(labels)).factor == pytest.approx(2.5, rel=0.08)
     right = np.array([[1.0, -1], [1, -1], [-1, 1], [-1, 1]])
-    factor = calibration.inverse_temperature(right, examples([0, 0, 1, 1]))
+    factor = calibration.fit_scaling(right, examples([0, 0, 1, 1])).factor
     assert 0.85 < scipy.special.softmax(factor * right[0])[0] < 0.97
 
 

@@ -8,6 +8,7 @@ from semix_jax.data.tables.header import Cells
 from semix_jax.data.tables.label_cells import is_missing
 from semix_jax.errors import UsageError
 
+MAX_CHARACTERS = 1_000_000
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -48,6 +49,11 @@ def _value(cell: Any, role: str, number: int) -> Label:
     if not isinstance(cell, str | int | float):
         raise UsageError(
             f"the {role} in row {number} is a {type(cell).__name__}. Give one plain value."
+        )
+    if isinstance(cell, str) and len(cell) > MAX_CHARACTERS:
+        raise UsageError(
+            f"the {role} in row {number} has {len(cell):,} characters, and the limit is "
+            f"{MAX_CHARACTERS:,}. Split it into several rows."
         )
     if isinstance(cell, str) and _LONE_SURROGATE.search(cell):
         raise UsageError(f"the {role} in row {number} holds half of a character. Retype it.")

@@ -11,6 +11,8 @@ from semix_jax.data.tables.label_cells import is_missing
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 
+_MOST_NAMED = 30
+
 
 class Labelled(NamedTuple):
     """What was read from a labelled file.
@@ -29,6 +31,14 @@ class Labelled(NamedTuple):
     unlabelled: list[Text]
     left_out: list[str]
     warnings: list[str]
+
+    def notes(self) -> list[str]:
+        """Says what of the file is not in the rows."""
+        named, more = ", ".join(self.left_out[:_MOST_NAMED]), len(self.left_out) - _MOST_NAMED
+        notes = [f"Left out: {named}{f' and {more} more' * (more > 0)}."] * bool(named)
+        if self.unlabelled:
+            notes.append(f"{len(self.unlabelled):,} row(s) are unlabelled.")
+        return notes + self.warnings
 
 
 def labelled(table: Table, hints: Hints) -> Labelled:
