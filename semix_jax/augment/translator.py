@@ -1,7 +1,9 @@
 """Hub translation models. This is the one place that runs PyTorch."""
 
 import importlib.util
+import pickle
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from semix_jax.encoders import fetch
@@ -10,6 +12,8 @@ from semix_jax.runtime import progress
 
 _BATCH = 16
 _MAX_TOKENS = 256
+# Many OPUS-MT models are published only in PyTorch's own format.
+_FORMATS = (*fetch.SAFETENSORS, "pytorch_model.bin")
 # The languages that T5 was taught to translate.
 _PROMPT_LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
 
@@ -17,8 +21,8 @@ _PROMPT_LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Rom
 class Translator:
     """One direction of translation, decoded greedily.
 
-    A name with `{source}` and `{target}` in it stands for one model a direction, as
-    OPUS-MT has. Any other is a T5 model that is told the direction in a prompt.
+    A name with `{source}` and `{target}` in it stands for one model for each direction,
+    as OPUS-MT has. Any other is a T5 model that is told the direction in a prompt.
     """
 
     def __init__(self, name: str, source: str, target: str):
@@ -30,13 +34,15 @@ class Translator:
         self._name = name.replace("{source}", source).replace("{target}", target)
         self._title = f"translating {source} to {target}"
         try:
-            version = fetch.version(self._name)
+            self._source = fetch.locate(self._name, _FORMATS)
         except UsageError as error:
             raise UsageError(
                 f"{error} Or try --config.backtranslation.translator=google/flan-t5-base."
             ) from error
-        self._prompt = "" if self._name != name else _prompt(name, source, target)
-        self.identity = f"{version} {self._prompt}"
+        folder = self._source.folder
+        self._prompt = "" if self._name != name else _prompt(name, folder, source, target)
+        self._source.download(_FORMATS)
+        self.identity = f"{fetch.version(self._name, _FORMATS)} {self._prompt}"
 
     def __call__(self, sentences: Sequence[str]) -> list[str]:
         tokenizer, model = self._load()
@@ -62,28 +68,35 @@ class Translator:
     def _load(self) -> tuple[Any, Any]:
         import transformers
 
+        # Given a folder, transformers makes no request. Given a name, it would ask the Hub to
+        # convert the weights to safetensors.
+        folder = self._source.folder
         try:
-            return (
-                transformers.AutoTokenizer.from_pretrained(self._name, trust_remote_code=False),
-                transformers.AutoModelForSeq2SeqLM.from_pretrained(
-                    self._name, use_safetensors=True, trust_remote_code=False
-                ),
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            # `weights_only` unpickles tensors and refuses anything that would run code.
+            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                folder, weights_only=True, trust_remote_code=False
             )
+            if not all(weights.isfinite().all() for weights in model.parameters()):
+                raise ValueError("its weights hold NaN or infinity")
         except Exception as error:  # Its failures share no base class.
+            unsafe = isinstance(error, pickle.UnpicklingError)  # PyTorch's text says to allow it.
+            cause = "its weights file holds more than tensors" if unsafe else first_line(error)
             raise UsageError(
-                f"Cannot load the translator {self._name} ({first_line(error)}). "
-                "Choose a sequence-to-sequence model with safetensors weights."
+                f"Cannot load the translator {self._name} from {folder} ({cause}). "
+                "Choose a complete sequence-to-sequence model."
             ) from error
+        return tokenizer, model
 
 
-def _prompt(name: str, source: str, target: str) -> str:
+def _prompt(name: str, folder: Path, source: str, target: str) -> str:
     import transformers
 
-    config, _ = transformers.PretrainedConfig.get_config_dict(str(fetch.descriptions(name)))
+    config, _ = transformers.PretrainedConfig.get_config_dict(str(folder))
     if config.get("model_type") != "t5":
         raise UsageError(
-            f"{name} cannot be told which way to translate. Name a T5 model, or one model a "
-            "direction, as in Helsinki-NLP/opus-mt-{source}-{target}."
+            f"{name} cannot be told which way to translate. Name a T5 model, or one model for "
+            "each direction, as in Helsinki-NLP/opus-mt-{source}-{target}."
         )
     for language in (source, target):
         if language not in _PROMPT_LANGUAGES:

@@ -43,7 +43,7 @@ def tuners(views: Sequence[View], job: Job) -> Iterator[tuple[View, Tuner]]:
     for view in distinct.values():
         loaded = load(view.model)
         if not view.at_mask:
-            reader = readers.pooled(loaded, view.model, job.task.has_pairs)
+            reader = readers.pooled(loaded)
         elif readers.can_fill_masks(loaded):
             reader = readers.cloze(loaded)
         else:

@@ -1,1 +1,1 @@
-"""Models that turn packed tokens into one vector a text."""
+"""Models that turn packed tokens into one vector for each text."""

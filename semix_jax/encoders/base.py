@@ -54,6 +54,7 @@ class Backbone(NamedTuple):
     depth: int
     dropout: float  # Its customary rate on the sentence vector.
     build: Callable[[nnx.Rngs], Encoder]
+    revision: str | None = None  # The commit, for a model from the Hub.
 
 
 class Model(nnx.Module):
@@ -69,7 +70,9 @@ class Model(nnx.Module):
     ):
         self.encoder = encoder
         self.dropout = dropout
-        self.head = nnx.Linear(encoder.width, classes, kernel_init=head_init, rngs=rngs)
+        self.head = nnx.Linear(
+            encoder.width, classes, kernel_init=head_init, precision="highest", rngs=rngs
+        )
 
     @classmethod
     def with_head(cls, encoder: Encoder, kernel: np.ndarray, bias: np.ndarray) -> Self:

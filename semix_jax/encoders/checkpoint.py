@@ -1,7 +1,7 @@
-"""Filling our modules from a folder's safetensors, with every tensor accounted for."""
+"""Loading a folder's safetensors into our modules, and checking every tensor."""
 
 import functools
-import json
+import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,12 +12,13 @@ import numpy as np
 import safetensors
 from flax import nnx
 
-from semix_jax.encoders import families
-from semix_jax.encoders.transformer import Spec, Transformer, linear
+from semix_jax.encoders import families, fetch
+from semix_jax.encoders.blocks import linear
+from semix_jax.encoders.transformer import Spec, Transformer
 from semix_jax.errors import UsageError, first_line
 
 ModuleT = TypeVar("ModuleT", bound=nnx.Module)
-Namer = Callable[[tuple[Any, ...]], str]
+NameOf = Callable[[tuple[Any, ...]], str]
 """Gives the checkpoint's name for the module at a path of ours."""
 
 
@@ -30,21 +31,39 @@ class Checkpoint:
         self._encoder_name = functools.partial(_encoder_name, family)
         self._stored: dict[str, tuple[Path, str]] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
-        try:
-            for path in self._files():
+        if not (files := fetch.weight_files(fetch.Source(folder).cached)):
+            raise UsageError(
+                f"{folder} has no model.safetensors, or lacks one of its shards. Save the model "
+                "as safetensors; pickled .bin files are never loaded."
+            )
+        for path in files:
+            try:
                 with safetensors.safe_open(path, "numpy") as file:
                     for stored in file.keys():  # noqa: SIM118 - not iterable
                         name = self._plain_name(stored)
                         self._stored[name] = path, stored
                         self._shapes[name] = tuple(file.get_slice(stored).get_shape())
-        except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
-            raise UsageError(
-                f"Cannot read the weights in {folder} ({first_line(error)}). Give a whole "
-                "model.safetensors; pickled .bin files are never loaded."
-            ) from error
+            except (OSError, safetensors.SafetensorError) as error:
+                raise _damaged(path, first_line(error)) from error
+
+    @property
+    def has_head(self) -> bool:
+        """Whether it was saved with the head of a task, such as masked language modelling."""
+        return any(name.startswith(families.HEADS) for name in self._shapes)
 
     def has(self, module: str) -> bool:
         return any(f"{module}.{suffix}" in self._shapes for suffix in ("weight", "bias"))
+
+    def fingerprint(self, spec: Spec) -> str:
+        """Identifies the weights by hashing the signs of those in the last block.
+
+        Saving them again, even in half precision, keeps it. Any fine-tuning changes it.
+        """
+        digest, last = hashlib.sha256(), f"{self.family.blocks}.{spec.depth - 1}."
+        for name in sorted(self._stored):
+            if name.startswith(last):
+                digest.update(np.packbits(np.signbit(self._read(name))).tobytes())
+        return digest.hexdigest()[:16]
 
     def check(self, spec: Spec) -> None:
         """Refuses a checkpoint with missing, misshapen or unknown tensors, naming them."""
@@ -53,7 +72,7 @@ class Checkpoint:
             name: leaf.shape[::-1] if transposed else leaf.shape
             for name, leaf, transposed in _leaves(skeleton, self._encoder_name)
         }
-        pooler = self.family.stem["pooler"]
+        pooler = self.family.modules["pooler"]
         optional = () if self.has(pooler) else (pooler,)
         unread = (*families.HEADS, *families.BUFFERS, pooler)
         faults = {
@@ -75,13 +94,13 @@ class Checkpoint:
     def encoder(self, spec: Spec, rngs: nnx.Rngs) -> Transformer:
         """Loads the encoder. A pooler that the checkpoint lacks starts at random."""
         encoder = nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
-        if encoder.pooler is not None and not self.has(self.family.stem["pooler"]):
+        if encoder.pooler is not None and not self.has(self.family.modules["pooler"]):
             encoder.pooler = linear(spec, spec.width, spec.width, rngs)
         return self.fill(encoder, self._encoder_name)
 
-    def fill(self, skeleton: ModuleT, namer: Namer) -> ModuleT:
+    def fill(self, skeleton: ModuleT, name_of: NameOf) -> ModuleT:
         """Reads every parameter of `skeleton` that is still abstract."""
-        for name, leaf, transposed in _leaves(skeleton, namer):
+        for name, leaf, transposed in _leaves(skeleton, name_of):
             if isinstance(leaf.get_value(), jax.ShapeDtypeStruct):
                 tensor = self._read(name)
                 leaf.set_value(jnp.array(tensor.T if transposed else tensor))
@@ -89,20 +108,16 @@ class Checkpoint:
 
     def pooler(self) -> dict[str, np.ndarray]:
         """Returns the pooler's tensors by name, if there are any."""
-        module = self.family.stem["pooler"]
+        module = self.family.modules["pooler"]
         return {name: self._read(name) for name in self._stored if name.startswith(module)}
 
     def _read(self, name: str) -> np.ndarray:
         path, stored = self._stored[name]
         with safetensors.safe_open(path, "numpy") as file:
-            return np.asarray(file.get_tensor(stored), np.float32)
-
-    def _files(self) -> list[Path]:
-        index = self._folder / "model.safetensors.index.json"
-        if not index.is_file():
-            return [self._folder / "model.safetensors"]
-        shards = json.loads(index.read_bytes())["weight_map"].values()
-        return [self._folder / name for name in sorted(set(shards))]
+            tensor = np.asarray(file.get_tensor(stored), np.float32)
+        if not np.isfinite(tensor).all():
+            raise _damaged(path, f"{stored} holds NaN or infinity")
+        return tensor
 
     def _plain_name(self, stored: str) -> str:
         name = stored.removeprefix(self.family.prefix)
@@ -117,15 +132,24 @@ def encoder_tensors(encoder: Transformer, family: families.Family) -> dict[str, 
     }
 
 
+def _damaged(path: Path, cause: str) -> UsageError:
+    """Names the file behind a link too, since the cache would otherwise link to it again."""
+    target = f", a link to {path.resolve()}," if path.is_symlink() else ""
+    return UsageError(
+        f"{path}{target} is damaged or truncated ({cause}). Delete it, and save or download "
+        "the model again."
+    )
+
+
 def _encoder_name(family: families.Family, path: tuple[Any, ...]) -> str:
-    if path[0] == "blocks":
+    if path[0] == "blocks" and path[2] in family.block:
         return f"{family.blocks}.{path[1]}.{family.block[path[2]]}"
-    return family.stem[path[0]]
+    return family.modules[path[-1]]
 
 
-def _leaves(module: nnx.Module, namer: Namer) -> Iterator[tuple[str, nnx.Variable, bool]]:
+def _leaves(module: nnx.Module, name_of: NameOf) -> Iterator[tuple[str, nnx.Variable, bool]]:
     """Yields each parameter, its tensor's name, and whether PyTorch stores it transposed."""
     for path, leaf in nnx.iter_graph(module):
         if isinstance(leaf, nnx.Param):
             suffix = "bias" if path[-1] == "bias" else "weight"
-            yield f"{namer(path[:-1])}.{suffix}", leaf, path[-1] == "kernel"
+            yield f"{name_of(path[:-1])}.{suffix}", leaf, path[-1] == "kernel"

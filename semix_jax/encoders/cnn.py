@@ -12,7 +12,7 @@ _MAPS = 100
 
 
 class Filters(nnx.Module):
-    """Filters of one width, slid over a text with zeros on both sides; the maximum of each."""
+    """A zero-padded convolution of one width, with ReLU and max-pooling over time."""
 
     def __init__(self, width: int, channels: int, rngs: nnx.Rngs):
         init = nnx.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
@@ -20,19 +20,21 @@ class Filters(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(_MAPS))
 
     def __call__(self, words: jax.Array, packing: Packing) -> jax.Array:
-        # Each tap multiplies real tokens only; a window is then a sum of shifted products.
+        # Each kernel position is multiplied with the packed tokens, and the products are shifted
+        # and summed. Windows start either at a word or in the zeros before the text.
         width, channels, _ = self.kernel.shape
-        products = words @ self.kernel[...].swapaxes(0, 1).reshape(channels, -1)
+        kernel = self.kernel[...].swapaxes(0, 1).reshape(channels, -1)
+        products = jnp.matmul(words, kernel, precision="highest")
         taps = list(enumerate(jnp.split(products, width, axis=1)))
         sums = sum((packing.ahead(tap, at) for at, tap in taps[1:]), taps[0][1])
-        from_words = packing.to_texts(sums)
-        from_before = sum(
+        at_words = packing.to_texts(sums)
+        before_text = sum(
             jnp.pad(packing.to_texts(tap, at), ((0, 0), (width - 1 - at, 0), (0, 0)))
             for at, tap in taps[1:]
         )
-        # There is always an empty window, so that padding changes nothing.
-        peaks = [jnp.max(windows, axis=1, initial=0) for windows in (from_words, from_before)]
-        return jax.nn.relu(jnp.maximum(*peaks) + self.bias[...])
+        # A window of zeros always takes part, so that the amount of padding changes nothing.
+        maxima = [jnp.max(windows, axis=1, initial=0) for windows in (at_words, before_text)]
+        return jax.nn.relu(jnp.maximum(*maxima) + self.bias[...])
 
 
 class CNN(WordEncoder):

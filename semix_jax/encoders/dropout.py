@@ -1,8 +1,8 @@
-"""Dropout that depends on what a value is, and not on where it is stored.
+"""Dropout whose masks do not depend on how a batch is packed or sharded.
 
-A mask is a hash of the step's seed, the text, the position and the channel. Packing, filler
-and the number of devices therefore change no result. The hash is a few integer operations,
-which fuse into their neighbours; a Threefry draw would cost several times as much.
+A mask is a hash of the step's seed, the text, the position and the channel, so padding and the
+number of devices change no result. The hash is a few integer operations, which XLA fuses with
+the operations around them; drawing from `jax.random` would cost several times as much.
 """
 
 import jax
@@ -13,8 +13,8 @@ from jax.typing import ArrayLike
 from semix_jax.data.packing import Array, Packing
 
 
-def _scramble(bits: jax.Array) -> jax.Array:
-    """A bijection in which each input bit flips half the output (MurmurHash3's constants)."""
+def _hash(bits: jax.Array) -> jax.Array:
+    """MurmurHash3's finaliser: a bijection in which each input bit affects every output bit."""
     bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
     return bits ^ (bits >> 16)
@@ -30,18 +30,18 @@ class DropoutKey(struct.PyTreeNode):
         if self.seeds is None:
             return self
         salt = (jnp.asarray(data).astype(jnp.uint32) + 1) * jnp.uint32(0x9E3779B9)
-        return DropoutKey(_scramble(self.seeds ^ salt))
+        return DropoutKey(_hash(self.seeds ^ salt))
 
     def by_text(self, packing: Packing) -> "DropoutKey":
-        """[texts] seeds."""
+        """Derives a seed for each text."""
         return self.fold(packing.ranks)
 
     def by_token(self, packing: Packing) -> "DropoutKey":
-        """[tokens] seeds."""
+        """Derives a seed for each token."""
         return self.fold(packing.ranks[packing.slots]).fold(packing.positions)
 
     def dropout(self, values: jax.Array, rate: float, channels: Array | None = None) -> jax.Array:
-        """Drops entries of [..., channels] values, given [...] seeds. Channels count from 0."""
+        """Applies dropout to [..., n] values, given [...] seeds. `channels` numbers the n."""
         if self.seeds is None or rate == 0:
             return values
         channels = jnp.arange(values.shape[-1]) if channels is None else channels

@@ -1,4 +1,4 @@
-"""What each family of checkpoints calls our sizes and our modules."""
+"""For each `model_type`, how its config and its tensors' names map to our transformer."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -12,17 +12,18 @@ class Family:
     """How to read one `model_type`.
 
     Attributes:
-        spec: reads a transformers config.
+        spec: turns a transformers config into a `Spec`, which also names the block's class.
         prefix: what precedes the encoder's tensors in a checkpoint with a head.
-        stem: our modules outside the blocks, to their names.
-        blocks: the name of the list of blocks.
-        block: our modules within a block, to their names.
-        masked_lm: the modules of our masked-language-model head, to their full names.
+        modules: the checkpoint's name for each of our modules outside the blocks. A module that
+            only one block has, such as a final norm, may be named here too.
+        blocks: its name for the list of blocks.
+        block: its name, within a block, for each of a block's modules.
+        masked_lm: its full name for each module of our masked-language-model head.
     """
 
     spec: Callable[[Any], Spec]
     prefix: str
-    stem: Mapping[str, str]
+    modules: Mapping[str, str]
     blocks: str
     block: Mapping[str, str]
     masked_lm: Mapping[str, str]
@@ -38,10 +39,10 @@ HEADS = (
     "vocab_projector.",
     "vocab_transform.",
 )
-"""Heads for other tasks. A classifier drops them."""
+"""The prefixes of task heads, which the encoder does not load."""
 
 BUFFERS = ("embeddings.position_ids", "embeddings.token_type_ids")
-"""Counting numbers that older versions of transformers saved."""
+"""Index buffers that older versions of transformers saved."""
 
 
 def _common_spec(config: Any, **options: Any) -> Spec:
@@ -77,7 +78,7 @@ def _distilbert_spec(config: Any) -> Spec:
 _BERT = Family(
     spec=lambda config: _common_spec(config, segments=config.type_vocab_size),
     prefix="bert.",
-    stem={
+    modules={
         "word_table": "embeddings.word_embeddings",
         "position_table": "embeddings.position_embeddings",
         "segment_table": "embeddings.token_type_embeddings",
@@ -128,7 +129,7 @@ _MPNET = dataclasses.replace(
 _DISTILBERT = Family(
     spec=_distilbert_spec,
     prefix="distilbert.",
-    stem=_BERT.stem,
+    modules=_BERT.modules,
     blocks="transformer.layer",
     block={
         "query": "attention.q_lin",

@@ -1,7 +1,8 @@
 """bfloat16 matmuls, written so that a CPU's own bfloat16 instructions run them.
 
-XLA uses those only for a float32 product of matrices that lie untransposed in memory. Any other
-it widens to float32 first, which halves the rate. Other platforms get the plain matmul.
+XLA uses those instructions only if the result is float32 and neither operand is transposed.
+Otherwise it converts the operands to float32, at half the speed. Other platforms get the plain
+matmul.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ import jax.numpy as jnp
 
 
 def dot_general(inputs: jax.Array, kernel: jax.Array, *_: Any, **__: Any) -> jax.Array:
-    """For `nnx.Linear`, on [tokens, width] inputs."""
+    """Replaces `nnx.Linear`'s `dot_general`, for [tokens, width] inputs."""
     return _dense(inputs, kernel)
 
 
@@ -20,9 +21,11 @@ def _dense(inputs: jax.Array, kernel: jax.Array) -> jax.Array:
     return _product(inputs, kernel)
 
 
-def _gradients(operands: tuple[jax.Array, jax.Array], above: jax.Array) -> tuple[jax.Array, ...]:
+def _gradients(
+    operands: tuple[jax.Array, jax.Array], cotangent: jax.Array
+) -> tuple[jax.Array, ...]:
     inputs, kernel = operands
-    return _product(above, kernel.T), _product(inputs.T, above)
+    return _product(cotangent, kernel.T), _product(inputs.T, cotangent)
 
 
 _dense.defvjp(lambda *operands: (_product(*operands), operands), _gradients)

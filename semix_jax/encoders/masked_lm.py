@@ -7,10 +7,11 @@ import jax.numpy as jnp
 from flax import nnx
 
 from semix_jax.data.packing import Texts
+from semix_jax.encoders.blocks import ACTIVATIONS, layer_norm, linear
 from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.transformer import ACTIVATIONS, Spec, layer_norm, linear
+from semix_jax.encoders.transformer import Spec
 
 
 class _Bias(nnx.Module):
@@ -23,10 +24,10 @@ class Head(nnx.Module):
         self.activation = spec.activation
         self.transform = linear(spec, spec.width, spec.width, rngs)
         self.norm = layer_norm(spec, rngs)
-        self.output = _Bias(spec.vocabulary)  # Its weights are the word vectors.
+        self.output = _Bias(spec.vocabulary)  # Its weights are tied to the word embeddings.
 
     def __call__(self, hidden: jax.Array) -> jax.Array:
-        """Returns what is multiplied with the word vectors."""
+        """Returns the vectors whose products with the word embeddings are the logits."""
         return self.norm(ACTIVATIONS[self.activation](self.transform(hidden)))
 
 
@@ -54,4 +55,5 @@ class MaskedLanguageModel(nnx.Module):
         encoder, head = self.encoder, self.head
         hidden = encoder.embed(encoder.words(texts.ids), texts, key)
         hidden = encoder.layers(hidden, texts.packing, key, 0, encoder.depth)
-        return encoder.word_table.attend(head(hidden)) + head.output.bias[...]
+        words, precision = encoder.word_table.embedding[...], encoder.spec.precision
+        return jnp.dot(head(hidden), words.T, precision=precision) + head.output.bias[...]

@@ -1,6 +1,7 @@
-"""The extra files of a sentence-transformers folder."""
+"""The pooling, length limit and prompt that a sentence-transformers model is saved with."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,34 +23,43 @@ class Settings(NamedTuple):
     readout: Readout
     max_length: int | None = None
     lowercase: bool = False
+    prompt: str | None = None  # Put before every text. None if the folder has no default.
+    pools_prompt: bool = True
 
 
-def settings(folder: Path) -> Settings:
-    """Returns what the folder asks for, or BERT's read-out if it is a plain checkpoint."""
-    stages = {
-        stage["type"].rpartition(".")[2]: stage["path"]
-        for stage in _read(folder / "modules.json") or []
-    }
-    if "Pooling" not in stages:
-        return Settings(Readout())
-    pooling = _read(folder / stages["Pooling"] / "config.json") or {}
+def settings(name: str, find: Callable[[str], Path | None]) -> Settings | None:
+    """Reads a model's settings from the files that `find` gives. A plain checkpoint has none."""
+
+    def read(file: str) -> Any:
+        return json.loads(path.read_bytes()) if (path := find(file)) else {}
+
+    modules = {each["type"].rpartition(".")[2]: each["path"] for each in read("modules.json")}
+    if "Pooling" not in modules:
+        return None
+    pooling = read(f"{modules['Pooling']}/config.json")
     modes = pooling.get("pooling_mode") or [
         mode for flag, mode in _POOLING_FLAGS.items() if pooling.get(flag)
     ]
     modes = (modes,) if isinstance(modes, str) else tuple(modes)
-    unsupported = {*stages, *modes} - {"Transformer", "Pooling", "Normalize", *POOLINGS}
+    unsupported = {*modules, *modes} - {"Transformer", "Pooling", "Normalize", *POOLINGS}
     if unsupported or not modes:
         raise UsageError(
-            f"{folder} reads its sentences out with {', '.join(sorted(unsupported)) or 'nothing'}. "
-            f"Choose a model that only pools ({', '.join(POOLINGS)}) and normalises."
+            f"{name} makes its sentence vectors with {', '.join(sorted(unsupported)) or 'nothing'}"
+            f". Choose a model that only pools ({', '.join(POOLINGS)}) and normalises."
         )
-    options = _read(folder / "sentence_bert_config.json") or {}
-    return Settings(
-        Readout(modes, pooler=False, normalized="Normalize" in stages),
-        options.get("max_seq_length"),
-        options.get("do_lower_case", False),
+    options, model = read("sentence_bert_config.json"), read("config_sentence_transformers.json")
+    # Older versions saved the limit as `max_seq_length`. Newer ones leave it to the tokenizer.
+    max_length = (
+        options.get("processing_kwargs", {}).get("text", {}).get("max_length")
+        or options.get("max_seq_length")
+        or read("tokenizer_config.json").get("model_max_length")
     )
-
-
-def _read(path: Path) -> Any:
-    return json.loads(path.read_bytes()) if path.is_file() else None
+    default = model.get("default_prompt_name")
+    normalized, dimensions = "Normalize" in modules, model.get("truncate_dim")
+    return Settings(
+        Readout(modes, pooler=False, normalized=normalized, dimensions=dimensions),
+        max_length,
+        options.get("do_lower_case", False),
+        model["prompts"][default] if default else None,
+        pooling.get("include_prompt", True),
+    )

@@ -1,6 +1,7 @@
 import importlib.util
 import io
 import json
+import pathlib
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from semix_jax.augment import backtranslation
 from semix_jax.augment.translator import Translator
 from semix_jax.errors import UsageError
 from tests.support import tiny
+from tests.support.hub import Hub
 
 
 def test_missing_libraries_give_the_command(monkeypatch):
@@ -39,9 +41,9 @@ def test_t5_translates_in_the_direction_asked():
         Translator("google/flan-t5-base", "en", "ja")
 
 
-@pytest.mark.full
-def test_one_marian_model_a_direction(tmp_path):
-    """The default's code path, on a random model that can only say one word."""
+@pytest.fixture
+def marian(tmp_path):
+    """The default's architecture, as a random model that can only say one word."""
     import sentencepiece
     import transformers
 
@@ -58,10 +60,58 @@ def test_one_marian_model_a_direction(tmp_path):
     model = transformers.MarianMTModel(config)
     model.final_logits_bias[0, 2] = 100
     model.save_pretrained(folder)
+    return model, folder
 
+
+def save_as_pickle(contents, folder):
+    import torch
+
+    (folder / "model.safetensors").unlink()
+    torch.save(contents, folder / "pytorch_model.bin")
+
+
+@pytest.mark.full
+def test_one_marian_model_a_direction(marian, tmp_path):
+    _, folder = marian
     template = str(tmp_path / "mt-{source}-{target}")
     assert Translator(template, "en", "de")(["yes"])[0].startswith("ja ja")
     with pytest.raises(UsageError, match=r"mt-de-en.*flan-t5-base"):
         Translator(template, "de", "en")
     with pytest.raises(UsageError, match="which way"):
         Translator(str(folder), "en", "de")
+
+
+@pytest.mark.full
+def test_a_model_without_safetensors_is_downloaded_once(marian, tmp_path, monkeypatch):
+    model, folder = marian
+    save_as_pickle(model.state_dict(), folder)
+    with Hub({"opus/mt-en-de": folder}) as hub:
+        hub.patch(monkeypatch, tmp_path / "home")
+        for hub.state in ("files", "silent"):
+            hub.requests.clear()
+            translator = Translator("opus/mt-{source}-{target}", "en", "de")
+            assert translator(["yes"])[0].startswith("ja ja")
+            assert all("/resolve/" in path for path in hub.requests)
+        assert hub.requests == []
+
+
+@pytest.mark.full
+def test_a_pickle_that_would_run_code_is_refused(marian, tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return pathlib.Path.touch, (tmp_path / "ran",)
+
+    model, folder = marian
+    save_as_pickle({**model.state_dict(), "extra": Touch()}, folder)
+    with pytest.raises(UsageError, match="more than tensors"):
+        Translator(str(tmp_path / "mt-{source}-{target}"), "en", "de")(["yes"])
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.full
+def test_weights_that_are_not_finite_are_refused(marian, tmp_path):
+    model, folder = marian
+    model.model.encoder.layers[0].fc1.bias.data[0] = np.nan
+    model.save_pretrained(folder)
+    with pytest.raises(UsageError, match="NaN"):
+        Translator(str(tmp_path / "mt-{source}-{target}"), "en", "de")(["yes"])

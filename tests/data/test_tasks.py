@@ -1,11 +1,8 @@
-import socket
-
-import huggingface_hub.hf_api
 import pyarrow
 import pyarrow.parquet
 import pytest
 
-from semix_jax.data import hub, tasks
+from semix_jax.data import tasks
 from semix_jax.errors import UsageError
 from tests.support import tiny
 
@@ -43,18 +40,6 @@ def test_a_repository_in_the_hubs_layout(tmp_path, monkeypatch):
     assert task.train.texts == [("a", "train"), ("b", "d")]
     assert [task.classes[label] for label in task.train.labels] == ["not_entailment", "entailment"]
     assert task.evaluation.texts[0] == ("a", "validation")
-
-
-def test_a_hub_that_never_answers_names_the_flag(tmp_path, monkeypatch):
-    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
-    monkeypatch.setattr(hub, "_PATIENCE_SECONDS", 0.2)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", endpoint)
-        monkeypatch.setattr("datasets.config.HF_ENDPOINT", endpoint)
-        with pytest.raises(UsageError, match=r"--config\.data\.dir.*rte/train\.jsonl"):
-            tasks.load(tiny.packaged_config("rte"))
-    assert not huggingface_hub.constants.HF_HUB_OFFLINE  # Models can still be fetched.
 
 
 def test_a_folder_without_the_task_names_the_file(tmp_path):

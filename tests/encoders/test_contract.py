@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 
 import jax
 import jax.numpy as jnp
@@ -58,7 +59,18 @@ def test_a_text_sees_no_other(case):
     assert differs.tolist() == [False] + [True] * 5
 
 
-def test_noise_acts(case):
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_float32_is_asked_of_every_matmul_and_its_gradients(case, platform):
+    model, tokens = case
+    texts, _ = tiny.pack(tokens)
+    gradient = jax.jit(jax.grad(lambda model: model(texts, DropoutKey(np.uint32(1))).sum()))
+    text = gradient.trace(model).lower(lowering_platforms=(platform,)).as_text()
+    products = re.findall(r"stablehlo\.(?:dot|convolution).*", text)
+    assert products
+    assert [each for each in products if "precision = [HIGHEST, HIGHEST]" not in each] == []
+
+
+def test_dropout_acts(case):
     model, tokens = case
     texts, _ = tiny.pack(tokens)
     first, second = (run(model, texts, DropoutKey(np.uint32(seed))) for seed in (1, 2))

@@ -10,11 +10,11 @@ import transformers
 from flax import nnx
 
 from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained
+from semix_jax.encoders import pretrained, readers
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.checkpoint import Checkpoint
 from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.masked_lm import MaskedLanguageModel
+from semix_jax.encoders.masked_lm import MaskedLanguageModel, load_head
 from semix_jax.encoders.readout import Readout
 from semix_jax.ops.labels import soft_cross_entropy
 from tests.support import tiny
@@ -120,22 +120,12 @@ def test_gradients(tiny_bert, tmp_path):
         np.testing.assert_allclose(found, wanted, atol=1e-5, rtol=0)
 
 
-def test_a_sentence_transformer_gives_its_own_direction():
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    loaded, texts, slots, batch = both_inputs(name, 160)
-    states = transformers.AutoModel.from_pretrained(name)(**batch).last_hidden_state
-    sums = (states * batch["attention_mask"][..., None]).sum(1).detach()
-    model = tiny.model(loaded.backbone())
-    vectors = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, 0)[slots]
-    expected = torch.nn.functional.normalize(sums).numpy() * np.sqrt(384)
-    np.testing.assert_allclose(vectors, expected, atol=1e-4, rtol=0)
-
-
 @pytest.mark.parametrize(
     "name",
     [
         "google-bert/bert-base-uncased",
         "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
         "distilbert/distilbert-base-uncased",
     ],
 )
@@ -145,6 +135,25 @@ def test_masked_language_model_heads(name):
     ours = MaskedLanguageModel(loaded, nnx.Rngs(0))(texts, NO_DROPOUT)
     # These logits reach 60, where float32 itself is only good to about 1e-5.
     assert_tokens_match(ours, expected, texts, slots, batch, atol=1e-3)
+
+
+def test_xlm_r_fills_the_mask_of_the_template_in_other_languages():
+    loaded = pretrained.load("FacebookAI/xlm-roberta-base", 32)
+    assert readers.can_fill_masks(loaded)
+    cloze = readers.cloze(loaded)
+    reviews = ["Ein wunderbarer Film, ich liebe ihn.", "Une horreur, je déteste ce film."]
+    tokens = tokenize(cloze.tokenizer, [(review,) for review in reviews])
+    natural = loaded.tokenizer.encode(f"{reviews[0]} It was good.").ids
+    assert tokens[0]["id"].tolist() == [*natural[:-3], loaded.mask_id, *natural[-2:]]
+    texts, slots = tiny.pack(tokens)
+    model = tiny.model(cloze.backbone())
+    states = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, 0)[slots]
+    great, terrible = (
+        model.encoder.word_table.embedding[loaded.tokenizer.token_to_id(word)]
+        for word in ("▁great", "▁terrible")
+    )
+    positive, negative = load_head(loaded)(states) @ (great - terrible)
+    assert positive > negative + 3
 
 
 def test_twenty_four_layers_saved_by_transformers(tmp_path):

@@ -6,8 +6,10 @@ import pytest
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax.encoders import pretrained
+from semix_jax.data.tokens import tokenize
+from semix_jax.encoders import export, pretrained, published
 from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.sentence_transformers import Settings
 from semix_jax.errors import UsageError
 from tests.support import tiny
 
@@ -46,6 +48,23 @@ def test_a_missing_file_is_named(tmp_path, name, message):
     tiny.write_bert(tmp_path)
     (tmp_path / name).unlink()
     with pytest.raises(UsageError, match=message):
+        pretrained.load(str(tmp_path), 64)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("name", [QUERY, "bert.embeddings.word_embeddings.weight"])
+def test_weights_that_are_not_finite_are_refused(tmp_path, name, value):
+    folder = tiny.write_bert(tmp_path, lambda tensors: tensors[name].put(3, value))
+    with pytest.raises(UsageError, match=f"{name} holds NaN or infinity"):
+        tiny.backbone(folder).build(nnx.Rngs(0))
+
+
+@pytest.mark.parametrize("kept", [0, 100, -1])
+def test_a_truncated_file_is_named(tmp_path, kept):
+    tiny.write_bert(tmp_path)
+    path = tmp_path / "model.safetensors"
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(UsageError, match=r"model\.safetensors is damaged or truncated"):
         pretrained.load(str(tmp_path), 64)
 
 
@@ -88,6 +107,61 @@ def test_sentence_transformers_keep_their_pooling_and_length(tmp_path, pooling, 
     model = pretrained.load(write_sentence_transformer(tmp_path, pooling, max_seq_length=9), 64)
     assert model.spec.readout == Readout(modes, pooler=False)
     assert len(model.tokenizer.encode("the " * 200)) == 9
+
+
+def set_prompt(folder, prompt):
+    settings = {"prompts": {"task": prompt}, "default_prompt_name": "task"}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(settings))
+
+
+def spelt(folder, *text, max_length=64):
+    tokenizer = pretrained.load(str(folder), max_length).tokenizer
+    (tokens,) = tokenize(tokenizer, [text])
+    return " ".join(map(tokenizer.id_to_token, tokens["id"])), tokens
+
+
+def test_a_newer_folder_keeps_its_length_in_the_tokenizer(tmp_path):
+    write_sentence_transformer(tmp_path, {"pooling_mode": "mean"})
+    options = {"tokenizer_class": "BertTokenizer", "model_max_length": 9}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(options))
+    assert len(spelt(tmp_path, "the " * 200)[1]) == 9
+
+
+def test_the_default_prompt_is_special_and_outlasts_truncation(tmp_path):
+    write_sentence_transformer(tmp_path, {"pooling_mode": "mean"})
+    set_prompt(tmp_path, "my order ")
+    assert (
+        spelt(tmp_path, "it was late " * 3, max_length=7)[0] == "[CLS] my order it was late [SEP]"
+    )
+    words, tokens = spelt(tmp_path, "late", "it was")
+    assert words == "[CLS] my order late [SEP] it was [SEP]"
+    assert tokens["segment"].tolist() == [0, 0, 0, 0, 0, 1, 1, 1]
+    assert tokens["sentence"].tolist() == [0, 0, 0, 1, 0, 2, 2, 0]
+    with pytest.raises(UsageError, match="leaves no room"):
+        pretrained.load(str(tmp_path), 6)
+
+
+def test_a_prompt_goes_with_the_weights_and_a_folders_own_comes_first(tmp_path, monkeypatch):
+    loaded = pretrained.load(tiny.write_bert(tmp_path / "e5-small"), 64)
+    assert spelt(tmp_path / "e5-small", "late")[0] == "[CLS] late [SEP]"
+    known = Settings(Readout(("max",), pooler=False), prompt="my ")
+    monkeypatch.setitem(published.SETTINGS, loaded.checkpoint.fingerprint(loaded.spec), known)
+
+    def halve(tensors):
+        tensors.update({name: value.astype(jnp.bfloat16) for name, value in tensors.items()})
+
+    loaded = pretrained.load(tiny.write_bert(tmp_path / "half", halve), 64)
+    assert loaded.spec.readout == known.readout
+    export.save(loaded.backbone().build(nnx.Rngs(0)), export.Origin.of(loaded), tmp_path / "saved")
+    write_sentence_transformer(tmp_path / "own", {"pooling_mode": "mean"})
+    for name in ("half", "saved", "own"):
+        assert spelt(tmp_path / name, "late")[0] == "[CLS] my late [SEP]"
+    set_prompt(tmp_path / "own", "")
+    tiny.write_bert(
+        tmp_path / "tuned", lambda tensors: tensors[QUERY].put(0, -tensors[QUERY][0, 0])
+    )
+    for name in ("own", "tuned"):
+        assert spelt(tmp_path / name, "late")[0] == "[CLS] late [SEP]"
 
 
 def test_a_stage_that_would_be_skipped_is_refused(tmp_path):

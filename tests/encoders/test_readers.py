@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 from flax import nnx
 
@@ -45,10 +46,16 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
+def test_the_language_models_head_computes_in_float32(tiny_bert):
+    loaded = pretrained.load(tiny_bert, 64)
+    texts, _ = tiny.pack(tiny.corpus(loaded.tokenizer).tokens)
+    model = masked_lm.MaskedLanguageModel(loaded, nnx.Rngs(0))
+    text = jax.jit(lambda model: model(texts, NO_DROPOUT)).lower(model).as_text()
+    assert text.count("stablehlo.dot_general") == text.count("[HIGHEST, HIGHEST]") > 0
+
+
 def test_a_model_is_read_where_it_was_trained(tiny_bert, tmp_path):
     judge = tiny.write_bert(tmp_path, architectures=["BertForSequenceClassification"])
     for name, pooling in ((tiny_bert, "mean"), (judge, "cls")):
-        readout = readers.pooled(pretrained.load(name, 64), name, pairs=False).spec.readout
+        readout = readers.pooled(pretrained.load(name, 64)).spec.readout
         assert (readout.poolings, readout.pooler) == ((pooling,), False)
-    prefixed = readers.pooled(pretrained.load(judge, 64), "intfloat/e5-base", pairs=False)
-    assert len(spelt(prefixed, "late").split()) == 5

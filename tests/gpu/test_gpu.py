@@ -41,18 +41,16 @@ def test_logits_match_the_plain_computation(bert, dtype, kernel, tolerance):
     kernel = "xla" if kernel and REHEARSED else kernel
     spec = dataclasses.replace(loaded.spec, matmul_dtype=dtype, attention_kernel=kernel)
     tokens = tokenize(loaded.tokenizer, tiny.DEMO.train.texts)
-    with jax.default_matmul_precision("highest"):
+    with jax.default_matmul_precision("highest"):  # For the reference's own attention only.
         expected = plain.logits(tiny.model(loaded.backbone()), tokens)
-    with jax.default_matmul_precision("highest" if dtype == "float32" else "default"):
-        found = infer(tiny.model(loaded._replace(spec=spec).backbone()), tokens, tiny.one_device())
+    found = infer(tiny.model(loaded._replace(spec=spec).backbone()), tokens, tiny.one_device())
     assert np.abs(found.logits - expected).max() < tolerance * np.abs(expected).max()
 
 
 def test_a_team_on_every_device_gives_each_seed_its_own_result(bert, tmp_path):
     fields = {"seeds": (0, 1), "precision": "float32"}
-    with jax.default_matmul_precision("highest"):
-        together = run(tmp_path / "a", bert, len(jax.devices()), mesh__seeds_at_once=2, **fields)
-        apart = run(tmp_path / "b", bert, mesh__seeds_at_once=1, **fields)
+    together = run(tmp_path / "a", bert, len(jax.devices()), mesh__seeds_at_once=2, **fields)
+    apart = run(tmp_path / "b", bert, mesh__seeds_at_once=1, **fields)
     np.testing.assert_allclose(together, apart, atol=1e-3)
 
 
