@@ -59,7 +59,7 @@ $(VENV)/installed: pyproject.toml
 
 $(FULL_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(FULL_VENV)
-	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,browser,lint]" "$(TORCH)" uv
+	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,reference,browser,lint]" "$(TORCH)" uv
 	touch $@
 
 $(TPU_VENV)/installed: pyproject.toml
