@@ -7,7 +7,7 @@ saved with the tokenizer.
 import itertools
 from collections.abc import Sequence
 
-from tokenizers import Tokenizer, pre_tokenizers, processors
+from tokenizers import Encoding, Tokenizer, pre_tokenizers, processors
 
 Template = Sequence[tuple[int | str, int]]
 """Token ids, and `$A` and `$B` for the texts, each with its segment id."""
@@ -20,7 +20,7 @@ def with_prompt(tokenizer: Tokenizer, prompt: str) -> Tokenizer:
         return tokenizer
     single, pair = (
         [first, *((each, first[1]) for each in ids), *rest]
-        for first, *rest in (_template_of(tokenizer, "a"), _template_of(tokenizer, "a", "a"))
+        for first, *rest in map(_template_of, (tokenizer.encode("a"), tokenizer.encode("a", "a")))
     )
     tokenizer = _with_templates(tokenizer, single, pair)
     # In byte-level BPE, the prompt's last space is part of the text's first token.
@@ -38,14 +38,13 @@ def with_mask(tokenizer: Tokenizer, mask: int) -> Tokenizer:
         return both.ids[len(word) :]
 
     start, *_, end = tokenizer.encode("").ids
-    single = [start, "$A", *ids(" It was"), mask, *ids("."), end]
-    pair = [start, "$A", *ids("?"), mask, *ids(","), "$B", end]
-    return _with_templates(tokenizer, *([(part, 0) for part in each] for each in (single, pair)))
+    single: list[int | str] = [start, "$A", *ids(" It was"), mask, *ids("."), end]
+    pair: list[int | str] = [start, "$A", *ids("?"), mask, *ids(","), "$B", end]
+    return _with_templates(tokenizer, [(x, 0) for x in single], [(x, 0) for x in pair])
 
 
-def _template_of(tokenizer: Tokenizer, *texts: str) -> Template:
-    """Reads a tokenizer's own template off an example."""
-    example = tokenizer.encode(*texts)
+def _template_of(example: Encoding) -> Template:
+    """Returns the template with which an example was encoded."""
     parts = zip(example.ids, example.sequence_ids, example.type_ids, strict=True)
     template: list[tuple[int | str, int]] = []
     for text, group in itertools.groupby(parts, lambda part: part[1]):
@@ -58,7 +57,8 @@ def _with_templates(tokenizer: Tokenizer, single: Template, pair: Template) -> T
     tokenizer = Tokenizer.from_str(tokenizer.to_str())
     ids = {part for part, _ in (*single, *pair) if isinstance(part, int)}
     tokenizer.post_processor = processors.TemplateProcessing(
-        *([f"{part}:{segment}" for part, segment in each] for each in (single, pair)),
+        [f"{part}:{segment}" for part, segment in single],
+        [f"{part}:{segment}" for part, segment in pair],
         [{"id": str(each), "ids": [each], "tokens": [tokenizer.id_to_token(each)]} for each in ids],
     )
     return tokenizer
