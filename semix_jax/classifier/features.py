@@ -68,7 +68,7 @@ def open_views(
                 view, parts=parts, layers=view.layers * bool(settings.method)
             )
         if not view.at_mask:
-            opened.append((view, readers.pooled(loaded, view.model, train.has_pairs)))
+            opened.append((view, readers.pooled(loaded)))
         elif readers.can_fill_masks(loaded):
             opened.append((view, readers.cloze(loaded)))
         else:
@@ -175,6 +175,7 @@ def names_at_mask(
 
 @jax.jit
 def _slopes(head: masked_lm.Head, words: jax.Array, states: jax.Array) -> jax.Array:
-    return jax.jacrev(lambda shift: words @ head(states + shift).mean(axis=0))(
-        jnp.zeros(states.shape[1])
-    )
+    def logits(shift: jax.Array) -> jax.Array:
+        return jnp.matmul(words, head(states + shift).mean(axis=0), precision="highest")
+
+    return jax.jacrev(logits)(jnp.zeros(states.shape[1]))

@@ -4,6 +4,7 @@ A head's weight follows from scores of rows that it was not fitted to. Closed fo
 for every row at the cost of one fit.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from semix_jax.classifier import presets
 from semix_jax.data.examples import Examples
-from semix_jax.targets import MultiLabel, SingleLabel, Target
+from semix_jax.targets import MultiLabel
 
 
 class Linear(NamedTuple):
@@ -92,29 +93,29 @@ def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarra
     return head, left_out - left_out.mean(axis=1, keepdims=True)
 
 
-def ridge(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarray]:
+def ridge(vectors: np.ndarray, rows: Examples, names: np.ndarray) -> tuple[Linear, np.ndarray]:
     """Regresses each class's label, less its mean, on the vectors. It suits independent labels.
+
+    The penalty pulls the kernel towards the multiple of the names' directions that fits best.
 
     Returns:
         The head, and [rows, classes] scores from heads that did not see the row.
     """
     standardize, weights = Standardizer.of(vectors, rows), rows.weights
     points, centred = standardize(vectors), rows.targets - rows.balanced_weights @ rows.targets
+    prior = (names - names.mean(axis=0)).T
+    prior *= (
+        agreement(by_names := points @ prior, rows) * size(centred, rows) / size(by_names, rows)
+    )
     penalty = presets.MULTI_LABEL_RIDGE * np.eye(points.shape[1])
     pulls = points @ np.linalg.inv(points.T * weights @ points + penalty)
-    kernel = pulls.T * weights @ centred
+    kernel = prior + pulls.T * weights @ (centred - points @ prior)
     # Leaving a row out divides its error by 1 - leverage, and moves the labels' mean too.
     shares = rows.balanced_weights[:, None]
     leverage = (weights * _dots(points, pulls))[:, None] + shares
     errors = (centred - points @ kernel) / np.maximum(1 - leverage, 1e-9)
     head = Linear(kernel / standardize.spread, -standardize.centre @ kernel / standardize.spread)
     return head, centred / np.maximum(1 - shares, 1e-9) - errors
-
-
-CLOSED_FORMS: dict[type[Target], Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]]] = {
-    SingleLabel: discriminant,
-    MultiLabel: ridge,
-}
 
 
 class Probe:
@@ -132,14 +133,17 @@ class Probe:
     def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
         self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
         self._standardize = Standardizer.of(self._whole, rows)
+        self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]]
+        if isinstance(rows.target, MultiLabel):
+            self._solve, self._trust_in_names = functools.partial(ridge, names=names), 0.0
+        else:
+            by_names = self._standardize.head(names)(self._whole)
+            self._solve, self._trust_in_names = discriminant, agreement(by_names, rows) ** 2
         _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
         self.left_out = self._left_out[0]
         of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
-        self._trust = [
-            presets.LEAST_TRUST + of_whole,
-            *(presets.SENTENCE_WEIGHT * a**2 for a in of_sentences),
-        ]
-        self._trust_in_names = agreement(self._standardize.head(names)(self._whole), rows) ** 2
+        self._trust = [presets.LEAST_TRUST + of_whole]
+        self._trust += [presets.SENTENCE_WEIGHT * each**2 for each in of_sentences]
 
     @property
     def centred(self) -> np.ndarray:
@@ -170,7 +174,7 @@ class Probe:
     def _fit_parts(self, vectors: np.ndarray) -> Iterator[tuple[Linear, np.ndarray]]:
         """Yields each part's head and left-out scores, scaled so that those have unit size."""
         for part in vectors.swapaxes(0, 1):
-            head, left_out = CLOSED_FORMS[type(self.rows.target)](part, self.rows)
+            head, left_out = self._solve(part, self.rows)
             scale = 1 / size(left_out, self.rows)
             yield head.times(scale), scale * left_out
 

@@ -41,7 +41,7 @@ class Origin(NamedTuple):
             pretrained.tokenizer,
             pretrained.special_tokens,
             pooler,
-            pretrained.backbone().revision,
+            pretrained.revision,
         )
 
 
