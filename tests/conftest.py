@@ -42,6 +42,19 @@ def tiny_bert(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def bag_of_words(tmp_path_factory):
+    """A tiny BERT whose vectors are near the mean of its word vectors, so that it can learn."""
+    from tests.support import tiny
+
+    def edit(tensors):
+        for name in tensors:
+            if "position" in name or "output.dense" in name:
+                tensors[name] *= 0.01
+
+    return tiny.write_bert(tmp_path_factory.mktemp("words"), edit)
+
+
+@pytest.fixture(scope="session")
 def test_files():
     """The folder with the benchmarks in `data/` and users' sample files in `inputs/`."""
     if not (folder := os.environ.get("SEMIX_TEST_FILES")):

@@ -120,13 +120,15 @@ def calibrate(
 ) -> tuple[Scaling, HeldOut]:
     """Returns the scaling that suits the held-out rows, and how they fare with it.
 
-    `outputs` holds, for each fold, each view's scores and vectors of all the rows.
+    `outputs` holds, for each fold and then the final fit, each view's outputs for all the rows.
     """
     if not folds:
-        offsets = _log_odds(train) if isinstance(train.target, MultiLabel) else 0.0
-        return Scaling(train.target, 1.0, offsets), HeldOut.empty(len(train.target.classes))
+        scaling = Scaling(train.target, 1.0)
+        if isinstance(train.target, MultiLabel):  # Without offsets, it could choose no labels.
+            scaling = _platt(np.sum([each.logits for each in outputs[-1]], axis=0), train)
+        return scaling, HeldOut.empty(len(train.target.classes))
     by_fold, novelty = [], []
-    for (seen, unseen), of_views in zip(folds, outputs, strict=True):
+    for (seen, unseen), of_views in zip(folds, outputs[:-1], strict=True):
         by_fold.append(np.sum([each.logits[unseen] for each in of_views], axis=0, dtype=float))
         index = NeighbourIndex([each.vectors[seen] for each in of_views])
         novelty.append(index.novelty([each.vectors[unseen] for each in of_views]))
@@ -163,7 +165,8 @@ def _platt(scores: np.ndarray, rows: Examples) -> Scaling:
     The priors on (a, b, c) are unit normals about (0, 1, 0). For calibrated probabilities, F1
     is highest at a threshold of half that highest F1 (Lipton et al. 2014, arXiv:1402.1892).
     """
-    unit, weights, odds = size(scores, rows), rows.balanced_weights * len(rows), _log_odds(rows)
+    unit, weights = size(scores, rows), rows.balanced_weights * len(rows)
+    odds = scipy.special.logit((weights @ rows.targets + 0.5) / (len(rows) + 1))
 
     def scaling(a: float, b: float, c: float) -> Scaling:
         return Scaling(rows.target, np.exp(a) / unit, b * odds + c)
@@ -176,11 +179,6 @@ def _platt(scores: np.ndarray, rows: Examples) -> Scaling:
     hits = np.cumsum(rows.targets.ravel()[np.argsort(-best(scores), axis=None)])
     f1 = np.max(2 * hits / (np.arange(1, len(hits) + 1) + hits[-1]))
     return best._replace(target=MultiLabel(rows.target.classes, float(f1 / 2 or 0.5)))
-
-
-def _log_odds(rows: Examples) -> np.ndarray:
-    counts = len(rows) * rows.balanced_weights @ rows.targets
-    return scipy.special.logit((counts + 0.5) / (len(rows) + 1))
 
 
 def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str, Any] | None:

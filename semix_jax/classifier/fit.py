@@ -51,7 +51,7 @@ def fit(
             of_sample.append(Outputs(member.head(vectors), vectors[:, 0]))
         members.append(member)
 
-    scaling, held_out = calibration.calibrate(train, folds, outputs[:-1])
+    scaling, held_out = calibration.calibrate(train, folds, outputs)
     members = [member._replace(head=scaling.head(member.head, len(members))) for member in members]
     index = NeighbourIndex([each.vectors for each in outputs[-1]])
     kept = TrainingRows(numbers, train.targets, index, train.texts)

@@ -152,9 +152,10 @@ def test_a_label_in_the_last_sentence_of_1500_words_is_learnt(encoder, tiny_bert
     assert model.predict(texts[12:]).tolist() == labels[12:]
 
 
-def test_a_model_of_short_texts_reads_a_long_one_to_its_end(fitted, caplog):
+def test_a_model_of_short_texts_reads_a_long_one_to_its_end(bag_of_words, caplog):
+    model = Classifier("fast", encoder=bag_of_words).fit(TEXTS, LABELS)
     texts = ["the " * 70 + f"{words} " * 99 for words in TOPICS.values()]
-    assert fitted.predict(texts).tolist() == list(TOPICS) and not caplog.text
+    assert model.predict(texts).tolist() == list(TOPICS) and not caplog.text
 
 
 @pytest.mark.full

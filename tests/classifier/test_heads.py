@@ -59,7 +59,7 @@ def test_small_classes_are_not_crowded_out():
 
 def test_equal_vectors_give_even_scores():
     head, held_out = discriminant(np.ones((2, 4)), np.array([0, 1]))
-    np.testing.assert_array_equal([head(np.ones(4)), *held_out], np.zeros((3, 2)))
+    np.testing.assert_array_equal([*head(np.ones((1, 4))), *held_out], np.zeros((3, 2)))
 
 
 def test_agreement_is_a_correlation_in_which_classes_count_equally():

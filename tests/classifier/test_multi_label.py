@@ -45,8 +45,8 @@ def write(name, texts, labels):
 
 
 @pytest.fixture(scope="module")
-def fitted(tiny_bert, one_device):
-    return Classifier("fast", encoder=tiny_bert).fit(TEXTS, LABELS)
+def fitted(bag_of_words, one_device):
+    return Classifier("fast", encoder=bag_of_words).fit(TEXTS, LABELS)
 
 
 def test_left_out_scores_are_those_of_refitting_without_the_row():
@@ -119,14 +119,14 @@ def test_one_example_a_class_gives_that_class_alone(fitted):
     assert clone(fitted).fit(TEXTS[:3], SETS[:3]).predict(TEXTS[:3]).tolist() == SETS[:3]
 
 
-def test_the_commands(tiny_bert, tmp_path, monkeypatch, capsys):
+def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
     def run(*arguments):
         semix.main(list(arguments))
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(process, "prepare", lambda: None)
-    flags = "--preset=fast", f"--encoder={tiny_bert}"
+    flags = "--preset=fast", f"--encoder={bag_of_words}"
     write("train.jsonl", TEXTS, LABELS)
     assert "Estimated micro-F1" in run("fit", "train.jsonl", "--out=model", *flags)
 
