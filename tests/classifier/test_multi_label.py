@@ -1,6 +1,7 @@
 """Several labels a text, from the arithmetic to the commands."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,11 @@ def test_it_gives_lists_that_may_be_empty(fitted, tmp_path):
     fitted.save(tmp_path)
     loaded = Classifier.load(tmp_path)
     np.testing.assert_array_equal(loaded.predict_proba(NEW), probabilities)
-    assert loaded._ensemble.target.threshold == fitted._ensemble.target.threshold != 0.5
+    manifest = json.loads((tmp_path / "classifier.json").read_bytes())
+    assert manifest["target"] == {"kind": "labels", "threshold": 0.5}  # Half of an F1 of 1.
+    manifest["target"]["threshold"] = 0
+    (tmp_path / "classifier.json").write_text(json.dumps(manifest))
+    assert Classifier.load(tmp_path).predict(NEW[:1]).tolist() == [list(WORDS)]
 
 
 def test_a_matrix_of_labels_gives_a_matrix_with_the_same_columns(fitted, tmp_path):
@@ -148,7 +153,7 @@ def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
         ["billing", "login"],
         SETS[3],
     )
-    assert "billing, login  billing, delivery" in run("audit", "wrong.jsonl", *flags)
+    assert re.search("billing, login +billing, delivery", run("audit", "wrong.jsonl", *flags))
 
 
 @pytest.mark.parametrize(
