@@ -4,8 +4,8 @@ A head's weight follows from scores of rows that it was not fitted to. Closed fo
 for every row at the cost of one fit.
 """
 
-import functools
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +93,9 @@ def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarra
     return head, left_out - left_out.mean(axis=1, keepdims=True)
 
 
-def ridge(vectors: np.ndarray, rows: Examples, names: np.ndarray) -> tuple[Linear, np.ndarray]:
+def ridge(
+    vectors: np.ndarray, rows: Examples, names: np.ndarray, penalty: float
+) -> tuple[Linear, np.ndarray]:
     """Regresses each class's label, less its mean, on the vectors. It suits independent labels.
 
     The penalty pulls the kernel towards the multiple of the names' directions that fits best.
@@ -107,8 +109,7 @@ def ridge(vectors: np.ndarray, rows: Examples, names: np.ndarray) -> tuple[Linea
     prior *= (
         agreement(by_names := points @ prior, rows) * size(centred, rows) / size(by_names, rows)
     )
-    penalty = presets.MULTI_LABEL_RIDGE * np.eye(points.shape[1])
-    pulls = points @ np.linalg.inv(points.T * weights @ points + penalty)
+    pulls = points @ np.linalg.inv(points.T * weights @ points + penalty * np.eye(points.shape[1]))
     kernel = prior + pulls.T * weights @ (centred - points @ prior)
     # Leaving a row out divides its error by 1 - leverage, and moves the labels' mean too.
     shares = rows.balanced_weights[:, None]
@@ -133,17 +134,19 @@ class Probe:
     def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
         self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
         self._standardize = Standardizer.of(self._whole, rows)
-        self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]]
-        if isinstance(rows.target, MultiLabel):
-            self._solve, self._trust_in_names = functools.partial(ridge, names=names), 0.0
-        else:
-            by_names = self._standardize.head(names)(self._whole)
-            self._solve, self._trust_in_names = discriminant, agreement(by_names, rows) ** 2
+        self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]] = discriminant
+        if is_multi_label := isinstance(rows.target, MultiLabel):
+            ridges = [partial(ridge, names=names, penalty=p) for p in presets.MULTI_LABEL_RIDGES]
+            self._solve = max(ridges, key=lambda fit: agreement(fit(self._whole, rows)[1], rows))
         _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
         self.left_out = self._left_out[0]
+
         of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
-        self._trust = [presets.LEAST_TRUST + of_whole]
-        self._trust += [presets.SENTENCE_WEIGHT * each**2 for each in of_sentences]
+        of_names = agreement(self._standardize.head(names)(self._whole), rows)
+        trust, self._trust_in_names = presets.LEAST_TRUST + of_whole, of_names**2
+        if is_multi_label:  # Every label of every row measures it, and the ridge has the names.
+            trust, self._trust_in_names = presets.LEAST_TRUST**2 + of_whole**2, 0.0
+        self._trust = [trust, *(presets.SENTENCE_WEIGHT * each**2 for each in of_sentences)]
 
     @property
     def centred(self) -> np.ndarray:

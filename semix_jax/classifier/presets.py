@@ -87,7 +87,7 @@ SENTENCE_WEIGHT = 2.0  # Times the square of such a head's agreement with the la
 
 # Closed-form heads.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
-MULTI_LABEL_RIDGE = 0.3
+MULTI_LABEL_RIDGES = (0.3, 1.0, 3.0)  # Left-out rows choose one.
 LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
 
 # Fine-tuning of the top layers, with AdamW.

@@ -56,7 +56,7 @@ def test_left_out_scores_are_those_of_refitting_without_the_row():
     rows = examples(rng.random((9, 3)) < 0.4, weights)
     points, (head, left_out) = (
         heads.Standardizer.of(vectors, rows)(vectors),
-        heads.ridge(vectors, rows, np.zeros((3, 20))),
+        heads.ridge(vectors, rows, np.zeros((3, 20)), 0.3),
     )
 
     def plain(kept):
@@ -74,8 +74,8 @@ def test_names_that_agree_with_the_labels_carry_over_to_directions_that_no_row_h
     vectors, rows = np.array([[1.0, 0], [-1, 0]]), examples(np.eye(2, dtype=bool))
     names = np.array([[1.0, 2], [-1, -2]])
     # Half of the names' scores fits the centred labels exactly, so the ridge adds nothing.
-    np.testing.assert_allclose(heads.ridge(vectors, rows, names)[0].kernel, names.T / 2)
-    np.testing.assert_allclose(heads.ridge(vectors, rows, -names)[0].kernel[1], 0)
+    np.testing.assert_allclose(heads.ridge(vectors, rows, names, 1)[0].kernel, names.T / 2)
+    np.testing.assert_allclose(heads.ridge(vectors, rows, -names, 1)[0].kernel[1], 0)
 
 
 def test_scaling_finds_the_true_probabilities_and_the_best_threshold():
