@@ -27,7 +27,7 @@ fi
 if [[ $state == waiting ]]; then say "Waiting for $name. Ctrl-C leaves the request in place."; fi
 while [[ $state == waiting ]]; do
   sleep "$poll_seconds"
-  read_state || say "gcloud could not look for $name. Trying again."
+  refresh
 done
 [[ $state == ready ]] ||
   die "$name was preempted, was stopped or has failed. Delete it and create it again."

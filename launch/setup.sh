@@ -19,4 +19,4 @@ if [[ $archive ]]; then call cp -- "$archive" "$shipped"; else pack_checkout "$s
 require_ready
 upload "$shipped" "$here/lib/semix-worker.sh" ||
   die "The copy failed. If gcloud asks for ssh-add above, do that and run this again."
-on all install || die "The installation failed. Mend the cause above and run this again."
+on all install || die "The installation failed. Fix the cause above and run this again."

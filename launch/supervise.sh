@@ -30,16 +30,8 @@ create() {
 start() { step run "--workdir=$workdir" -- "${program[@]}"; }
 
 delete() {
-  step delete || die "$name could not be deleted. Mend the cause above and run this again."
+  step delete || die "$name could not be deleted. Fix the cause above and run this again."
   billed=''
-}
-
-# Losing touch with the cloud says nothing about the machine.
-refresh() {
-  until read_state; do
-    say "gcloud could not look for $name, which may be running and billed. Trying again."
-    sleep "$poll_seconds"
-  done
 }
 
 # Sets $reports to a line from each worker that answers, and fails unless all do.
@@ -136,7 +128,7 @@ done
 if [[ $outcome == unstarted ]]; then
   # A machine that was there before may be busy with other work.
   if [[ $found == absent ]]; then delete; fi
-  die "The run did not start. Mend the cause above and run this again."
+  die "The run did not start. Fix the cause above and run this again."
 fi
 step logs --no-follow || true
 delete

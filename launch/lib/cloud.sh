@@ -53,6 +53,14 @@ look() {
   if [[ $state != absent ]]; then billed=yes; fi
 }
 
+# Sets $state, however long that takes. A failed request says nothing about the machine.
+refresh() {
+  until read_state; do
+    say "gcloud could not look for $name, which may be running and billed. Trying again."
+    sleep "$poll_seconds"
+  done
+}
+
 require_ready() {
   look ready
   case $state in

@@ -47,7 +47,7 @@ usage() {
 # parse ACCEPTED "$@" stores each option in the variable of its name. In ACCEPTED, `spot` is a
 # switch, `zone=` takes a value, `NAME` allows a name and `--` allows the program's arguments.
 parse() {
-  local accepted=" $1 dry-run " word key value
+  local accepted=" $1 dry-run " given=' ' word key value
   shift
   while (($#)); do
     word=$1
@@ -73,7 +73,13 @@ parse() {
         shift
       fi
       [[ $value ]] || die "--$key needs a value. Write --$key=VALUE."
-      if [[ $key == extra ]]; then extra+=("$value"); else printf -v "${key//-/_}" %s "$value"; fi
+      [[ $given != *" $key "* ]] || die "--$key is given twice. Keep one."
+      if [[ $key == extra ]]; then
+        extra+=("$value")
+      else
+        given+="$key "
+        printf -v "${key//-/_}" %s "$value"
+      fi
     elif [[ $word == --config* && $accepted == *' -- '* ]]; then
       die "$(quote "$word") is for the program. Put it after a lone --."
     else

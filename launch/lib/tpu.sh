@@ -39,13 +39,34 @@ create_machine() {
   fi
 }
 
-delete_machine() {
+send_delete() {
   if [[ $request || $dry_run ]]; then
-    cloud compute tpus queued-resources delete "$name" "--zone=$zone" --force
+    cloud compute tpus queued-resources delete "$name" "--zone=$zone" --force || return
   fi
   if [[ -z $request && $node || $dry_run ]]; then
     cloud compute tpus tpu-vm delete "$name" "--zone=$zone"
   fi
+}
+
+# Cloud TPU refuses a delete in these states, and a slice in PROVISIONING goes on to be billed.
+is_changing() { [[ ${request:-${node%,*}} =~ ^(CREATING|PROVISIONING|SUSPENDING|DELETING)$ ]]; }
+
+# A refused delete is sent again if the state has changed meanwhile, as at a preemption.
+delete_machine() {
+  local before=''
+  until [[ $request/$node == "$before" ]]; do
+    if is_changing; then
+      say "$name is ${request:-${node%,*}}. Waiting to delete it, so keep this running."
+    fi
+    while is_changing; do
+      sleep "$poll_seconds"
+      refresh
+    done
+    before=$request/$node
+    if send_delete; then return; fi
+    refresh
+  done
+  return 1
 }
 
 run_on() {

@@ -1,11 +1,12 @@
 """A machine's life, step by step, against the stub cloud."""
 
 import os
+import re
 import signal
 
 import pytest
 
-from tests.launch.world import AWKWARD, wait_for
+from tests.launch.world import AWKWARD, LAUNCH, wait_for
 from tests.launch.world import world as world
 
 REMINDER = "may be billed until you delete it"
@@ -21,7 +22,7 @@ def prepare(world, kind="v6e-8"):
 @pytest.mark.parametrize(
     ("api", "options", "hosts"),
     [
-        ("tpu", "--type=v5e-16 --queued --spot", 2),
+        ("tpu", "--type=v6e-16 --queued --spot", 2),
         ("compute", "--type=ct6e-standard-8t --spot", 1),
         ("compute", "--type=ct6e-standard-4t --topology=2x4", 2),
     ],
@@ -125,7 +126,7 @@ def test_fetching_from_a_bucket_needs_no_machine(world):
 
 def test_run_names_what_the_machine_lacks(world):
     assert "There is no box" in world.run("run", "box", *RUN, status=1)
-    world.run("create", "box", "--type=v4-16")
+    world.run("create", "box", "--type=v6e-16")
     assert "setup.sh" in world.run("run", "box", *RUN, status=1)
     assert "share no disk" in world.run("run", "box", "--workdir=out", *RUN[1:], status=1)
     world.write("nodes/box", "box,PREEMPTED,2")
@@ -135,18 +136,49 @@ def test_run_names_what_the_machine_lacks(world):
 
 def test_ctrl_c_in_the_queue_says_how_to_delete(world):
     world.fault("queue", 10_000)
-    creating = world.begin("create", "box", "--type=v5p-8", "--queued")
+    creating = world.begin("create", "box", "--type=v6e-8", "--queued")
     assert "Waiting" in creating.stdout.readline()
     os.killpg(creating.pid, signal.SIGINT)
     remedy = world.finish(creating, 130).partition(f"{REMINDER}: ")[2]
     assert "requests/box" in world.resources()
+    world.fault("queue", 0)
     world.finish(world.spawn(["bash", "-c", remedy]))
     assert world.resources() == []
 
 
-@pytest.mark.parametrize("fault", ["offline", "delete"])
-def test_a_failed_delete_does_not_pass_for_success(world, fault):
-    world.run("create", "box", "--type=v4-8")
+def test_a_request_is_deleted_from_every_state(world):
+    waits = ["CREATING", "PROVISIONING", "SUSPENDING", "DELETING"]
+    for state in [*waits, "ACCEPTED", "WAITING_FOR_RESOURCES", "ACTIVE", "SUSPENDED", "FAILED"]:
+        world.write("requests/box", f"box,{state}")
+        world.fault("queue", 2)
+        output = world.run("delete", "box")
+        assert ("Waiting" in output) == (state in waits), output
+        assert "box is deleted" in output and "ERROR" not in output
+        assert world.resources() == []
+
+
+def test_a_request_that_starts_provisioning_just_before_its_delete_is_deleted(world):
+    world.write("requests/box", "box,WAITING_FOR_RESOURCES")
+    output = world.run("delete", "box")
+    assert "not supported when state is PROVISIONING" in output
+    assert "box is deleted" in output
+    assert world.resources() == []
+
+
+def test_the_readmes_zone_offers_its_machines(world):
+    examples = "".join((LAUNCH / "README.md").read_text().split("```")[1::2])
+    (zone,) = re.findall(r"CLOUDSDK_COMPUTE_ZONE=(\S+)", examples)
+    assert (kinds := re.findall(r"--type=\S+", examples))
+    for index, kind in enumerate(kinds):
+        world.run("create", f"box{index}", kind, f"--zone={zone}")
+    assert "does not offer" in world.run("create", "box", "--type=v5e-8", status=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "options"), [("offline", []), ("delete", []), ("delete", ["--queued"])]
+)
+def test_a_failed_delete_does_not_pass_for_success(world, fault, options):
+    world.run("create", "box", "--type=v6e-8", *options)
     world.fault(fault)
     assert REMINDER in world.run("delete", "box", status=1)
 

@@ -71,6 +71,7 @@ def test_bad_input_gets_one_line_and_calls_nothing(world):
         ("create box other", "Unexpected argument other"),
         ("create box --type=v4-8 --zone=europe", "--zone="),
         ("create box --type --spot", "--type needs a value"),
+        ("create box --type=v4-8 --type v4-16", "--type is given twice"),
         ("create box --type=v3-8", "v4-N"),
         ("create box --type=v4-8 --spot=no", "Unexpected argument --spot=no"),
         ("create box --type=v4-8 --api=gke", "tpu or compute"),

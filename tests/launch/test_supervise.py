@@ -27,7 +27,7 @@ def watched_starts(world, count):
     ("options", "hosts", "resource", "row"),
     [
         ("--type=v6e-8 --extra=--network=net", 1, "nodes/box", "box,PREEMPTED,1"),
-        ("--type=v5e-16 --queued", 2, "requests/box", "box,SUSPENDED"),
+        ("--type=v6e-16 --queued", 2, "requests/box", "box,SUSPENDING"),
         (
             "--api=compute --type=ct6e-standard-4t --topology=2x4",
             2,
@@ -42,6 +42,7 @@ def test_a_preempted_run_comes_back_with_the_same_code(world, options, hosts, re
     (world.checkout / "mine.py").write_text("second")
     world.fault("offline", 2)
     world.fault("capacity")
+    world.fault("queue", 8)
     world.write(resource, row)
     world.starts(2 * hosts)
     world.end_with(0)
