@@ -4,11 +4,11 @@ The public surface is the command lines, the config fields and the names in `__a
 Every other module is internal and may change.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from semix_jax import config
-
 if TYPE_CHECKING:
+    from semix_jax import config
     from semix_jax.classifier.estimator import Classifier
 
 __all__ = ["Classifier", "__version__", "config"]
@@ -16,7 +16,9 @@ __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
-    """Imports JAX only for those who need it."""
+    """Imports on first use, so that the commands start quickly."""
+    if name == "config":
+        return importlib.import_module("semix_jax.config")
     if name != "Classifier":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from semix_jax.classifier.estimator import Classifier

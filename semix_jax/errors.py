@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 
 class UsageError(ValueError):
-    """A fault that the user can mend. Its one line names the cause and the remedy."""
+    """A mistake that the user can correct. Its one line names the cause and the remedy."""
 
 
 class Terminated(BaseException):
-    """SIGTERM came, and what could be saved has been."""
+    """Training has stopped for a SIGTERM, after saving a checkpoint if it could."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

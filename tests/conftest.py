@@ -4,12 +4,36 @@ from pathlib import Path
 import jax
 import pytest
 
+from semix_jax.runtime import compile_cache
+
 os.environ.pop("SEMIX_DATA_DIR", None)
 jax.config.update("jax_platforms", os.environ.get("SEMIX_TEST_PLATFORM", "cpu"))
 if jax.config.jax_platforms == "cpu":
     # Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
     os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
     jax.config.update("jax_num_cpu_devices", 4)
+
+
+def pytest_configure(config):
+    """Shares one compile cache among the workers, their subprocesses and later runs."""
+    folder = config.rootpath / ".pytest_cache/compiled"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Whoever can write there can run code.
+    compile_cache.trim(folder)
+    settings = {
+        "jax_compilation_cache_dir": str(folder),
+        "jax_persistent_cache_min_compile_time_secs": 0,
+    }
+    for name, value in settings.items():
+        jax.config.update(name, value)
+        os.environ[name.upper()] = str(value)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_signals():
+    """Commands that tests call directly must not take over pytest's signals."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("semix_jax.cli.signals.install", lambda message: None)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +46,7 @@ def private_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def compiled():
-    """The names of the functions that any thread compiles during the test."""
+    """The names of the functions that any thread compiles, or loads from the compile cache."""
     names = []
 
     def note(event, seconds, fun_name=None, **_):

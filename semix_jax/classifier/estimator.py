@@ -13,6 +13,7 @@ from semix_jax.classifier.answers import Answerer
 from semix_jax.classifier.ensemble import Ensemble, Settings
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS
 from semix_jax.data.labels import Text
+from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
 
 _QUIET_TEXTS = 1000  # More get a progress bar.
@@ -50,6 +51,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.encoder = encoder
         self.method = method
 
+    @interrupts.never_lost()
     def fit(self, texts: Any, labels: Any) -> Self:
         """Learns from labels that are strings, numbers or booleans."""
         return self._adopt(fitting.fit(arguments.as_rows(texts, labels), self._settings()))

@@ -11,7 +11,6 @@ from typing import Any
 from absl import flags
 
 from semix_jax.errors import UsageError, first_line
-from semix_jax.runtime import progress
 
 _DISTRIBUTED = flags.DEFINE_bool(
     "distributed",
@@ -25,12 +24,12 @@ _DEVICES = flags.DEFINE_multi_integer(
     "local_device_ids", None, "A GPU of its host that this process takes. Repeat it for more."
 )
 _BY_HAND = "--coordinator_address=HOST:PORT, --num_processes and --process_id"
-_SECONDS_OF_NO_DROPOUT = 30  # After which a process is taken for dead.
+_HEARTBEAT_SECONDS = 30  # A process that is silent for this long counts as dead.
 
 
 @contextlib.contextmanager
 def joined() -> Iterator[None]:
-    """Enter it before anything touches a device."""
+    """Connects to the run's other processes, if any. Enter it before anything uses a device."""
     import jax
 
     from semix_jax.runtime import hosts
@@ -42,8 +41,7 @@ def joined() -> Iterator[None]:
     if not jax.distributed.is_initialized():
         raise UsageError(f"This machine is one of several, but found no others. Give {_BY_HAND}.")
     if not hosts.is_leader():
-        logging.getLogger("semix_jax").setLevel(logging.ERROR)
-        progress.silence()
+        logging.getLogger("semix_jax").setLevel(logging.ERROR)  # This hides progress too.
     try:
         yield
     except Exception as error:
@@ -55,12 +53,12 @@ def joined() -> Iterator[None]:
 def _initialize() -> None:
     import jax
 
-    # `Keeper` answers SIGTERM in the same way for one process and for many.
+    # Training handles SIGTERM itself, in the same way for one process and for many.
     jax.config.update("jax_enable_preemption_service", False)
     start = functools.partial(
         jax.distributed.initialize,
         local_device_ids=_DEVICES.value,
-        heartbeat_timeout_seconds=_SECONDS_OF_NO_DROPOUT,
+        heartbeat_timeout_seconds=_HEARTBEAT_SECONDS,
     )
     if (_ADDRESS.value, _COUNT.value, _INDEX.value) != (None, None, None):
         start(**_by_hand(_ADDRESS.value or "", _COUNT.value, _INDEX.value))

@@ -5,23 +5,26 @@ import io
 import logging
 import os
 import sys
+import threading
 from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from semix_jax.cli import signals
 from semix_jax.errors import Terminated, UsageError
-from semix_jax.runtime import allocator, cache
+from semix_jax.runtime import allocator, compile_cache
 
 
 @contextlib.contextmanager
 def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
-    """Ends the process with one line in place of a traceback, where the user can mend the cause."""
+    """Runs a command. A user's mistake or a signal ends it with one line and no traceback."""
+    signals.install(stopped)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:  # Its reader, such as `head`, has had enough.
+    except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except (UsageError, OSError) as error:
@@ -32,26 +35,29 @@ def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
 
 
 def prepare() -> None:
-    """Call it before JAX starts its threads."""
+    """Sets up the allocator, logging and the compile cache. Call it before JAX starts threads."""
     allocator.keep_freed_memory()
-    # These libraries report PyTorch's absence, and each look into their caches.
+    # These libraries would report that PyTorch is missing, and every use of their caches.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    tqdm.set_lock(threading.RLock())  # Its default, a semaphore, would leak at a signal.
     logging.getLogger().setLevel(logging.WARNING)
-    for library in ("absl", "gcsfs"):  # They log a traceback of each fault that they also raise.
+    for library in ("absl", "gcsfs"):  # They log a traceback of each error that they also raise.
         logging.getLogger(library).setLevel(logging.CRITICAL)
     log = logging.getLogger("semix_jax")
-    log.handlers, log.propagate = [_AboveProgressBars()], False
+    handler = _AboveProgressBars() if sys.stderr.isatty() else logging.StreamHandler()
+    log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
 
     import jax
 
-    jax.config.update("jax_cpu_enable_async_dispatch", False)  # So this thread allocates.
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        jax.config.update("jax_compilation_cache_dir", str(cache.folder("compiled")))
-    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    # The allocator's settings reach only the main thread, so that thread must run the steps.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    compile_cache.enable()
 
 
 class _AboveProgressBars(logging.StreamHandler):

@@ -1,1 +1,1 @@
-"""What any process needs: paths, safe writes, caches, progress, seeds, devices and hosts."""
+"""What any process needs: paths, safe writes, Ctrl-C, caches, progress, seeds, devices, hosts."""

@@ -1,7 +1,7 @@
-"""Reusing a train step's scratch memory on CPU, where the C library is glibc.
+"""Makes glibc reuse a train step's temporary memory on CPU.
 
-XLA allocates that memory afresh at every step, and faulting the gigabytes back in costs a
-sixth of BERT's step or more.
+XLA allocates that memory again at every step. If it went back to the system in between, page
+faults would take a sixth of BERT's step or more.
 """
 
 import ctypes
@@ -15,14 +15,14 @@ _SMALL = 100_000_000  # Bytes; a second block of this size is not worth looking 
 
 
 def keep_freed_memory() -> None:
-    """Holds on to the large blocks that the main thread frees."""
+    """Stops glibc from returning the main thread's large freed blocks to the system."""
     if _GLIBC:
         for option, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
             _GLIBC.mallopt(option, value)
 
 
 def expect(size: int) -> None:
-    """Returns the kept blocks to the system, unless the next of this size will lie in them.
+    """Returns the kept memory to the system, unless an allocation of `size` would reuse it.
 
     Fragmentation would otherwise leave an old block in memory beside a new one.
     """

@@ -1,56 +1,82 @@
-"""Writing files so that an interruption never leaves half of one."""
+"""Writing files and folders so that an interruption never leaves half of one.
+
+An output is written inside a hidden staging folder beside it, `.NAME.*.partial`, and then renamed.
+The writer holds a lock there, so the next writer can tell that a killed process left the folder.
+"""
 
 import contextlib
 import json
 import os
+import re
 import shutil
+import tempfile
+import threading
+import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from semix_jax.errors import UsageError
+from semix_jax.runtime import interrupts
+
+_NEW, _OLD, _LOCK = "new", "old", "lock"
+_unfinished: dict[Path, Path] = {}  # This process's staging folders, and the output of each.
+_renaming = threading.RLock()  # Keeps `abandon_all` from deleting an output as it is moved.
 
 
 @contextlib.contextmanager
 def file(path: Path) -> Iterator[Path]:
-    """Gives a temporary name, which becomes `path` once the block has written it."""
-    partial = _beside(path := path.resolve(), "partial")
-    try:
-        yield partial
-        _sync(partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """Gives a temporary file, which becomes `path` once the block has written it."""
+    with _staging(path := path.resolve()) as staging:
+        (new := staging / _NEW).touch()
+        with interrupts.never_lost():
+            yield new
+            _sync(new)
+        with _renaming:
+            new.replace(path)
 
 
 @contextlib.contextmanager
 def folder(path: Path) -> Iterator[Path]:
-    """Does the same for a folder. One that it replaces is removed last."""
-    partial, old = _beside(path := path.resolve(), "partial"), _beside(path, "old")
-    partial.mkdir()
-    try:
-        yield partial
-        for written in filter(Path.is_file, partial.rglob("*")):
-            _sync(written)
-        if path.exists():
-            path.rename(old)
-        partial.rename(path)
-    finally:
-        if old.exists() and not path.exists():
-            old.rename(path)
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+    """Gives a temporary folder, which replaces `path` once the block has filled it."""
+    with _staging(path := path.resolve()) as staging:
+        (new := staging / _NEW).mkdir()
+        with interrupts.never_lost():
+            yield new
+            for written in filter(Path.is_file, new.rglob("*")):
+                _sync(written)
+        with _renaming:
+            if path.exists():
+                path.rename(staging / _OLD)
+            new.rename(path)
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """Gives a private temporary folder, which is cleaned up in the same ways as an output's."""
+    with _staging(Path(tempfile.gettempdir(), "semix_jax")) as staging:
+        (new := staging / _NEW).mkdir()
+        yield new
+
+
+def abandon_all() -> None:
+    """Removes every unfinished output, and stops other threads from finishing one. Exit next."""
+    _renaming.acquire()
+    for staging, path in list(_unfinished.items()):
+        _discard(staging, path)
 
 
 def check_writable(path: Path) -> None:
-    """Finds out before long work that its result could not be kept."""
+    """Refuses a place that cannot be written to. Call it before any long work."""
     parent = next(filter(Path.exists, path.resolve().parents), path)
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise UsageError(f"Cannot write inside {parent}. Choose another place.")
 
 
 def check_free(path: Path, overwrite: bool) -> None:
-    """Allows a new file, and on request one that exists."""
+    """Refuses a folder, and an existing file unless `overwrite` is set."""
     if path.is_dir() or (path.exists() and not overwrite):
         raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite.")
     check_writable(path)
@@ -73,9 +99,41 @@ def json_lines(records: Iterable[Any]) -> Iterator[str]:
     return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-def _beside(path: Path, kind: str) -> Path:
+@contextlib.contextmanager
+def _staging(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{os.getpid()}.{kind}")
+    _discard_leftovers(path)
+    staging = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with _renaming:
+            _unfinished[staging] = path
+            staging.mkdir(mode=0o700)
+        with filelock.FileLock(staging / _LOCK):
+            yield staging
+    finally:
+        with _renaming:
+            _discard(staging, path)
+            _unfinished.pop(staging, None)
+
+
+def _discard_leftovers(path: Path) -> None:
+    """Removes the staging folders for `path` whose processes were killed."""
+    pattern = re.compile(rf"\.{re.escape(path.name)}\.\w+\.partial")
+    for staging in path.parent.glob(".*.partial"):
+        if not pattern.fullmatch(staging.name) or staging.is_symlink():
+            continue
+        with contextlib.suppress(OSError):  # It is in use, or another user's.
+            # A writer takes the lock before it adds anything else.
+            if any(entry.name != _LOCK for entry in staging.iterdir()):
+                with filelock.FileLock(staging / _LOCK, timeout=0):
+                    pass
+                _discard(staging, path)
+
+
+def _discard(staging: Path, path: Path) -> None:
+    if (staging / _OLD).exists() and not path.exists():  # It stopped between the two renames.
+        (staging / _OLD).rename(path)
+    shutil.rmtree(staging, ignore_errors=True)
 
 
 def _sync(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The user's private folder for what can be computed again."""
+"""The user's private cache folder."""
 
 import os
 from pathlib import Path

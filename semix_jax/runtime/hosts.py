@@ -1,4 +1,4 @@
-"""Keeping several processes in step. Each must call these in the same order."""
+"""Agreement between the processes of a run. Each must call these in the same order."""
 
 import json
 from collections.abc import Callable
@@ -16,7 +16,7 @@ def is_leader() -> bool:
 
 
 def on_leader(work: Callable[[], Any]) -> Any:
-    """Runs `work` in process 0 while the others wait. All get its result, as JSON, or its fault."""
+    """Runs `work` in process 0, and gives every process its result (as JSON) or its error."""
     if jax.process_count() == 1:
         return work()
     reply: dict[str, Any] = {}
@@ -35,13 +35,13 @@ def on_leader(work: Callable[[], Any]) -> Any:
 
 
 def anywhere(*flags: bool) -> list[bool]:
-    """Says of each flag whether any process has raised it."""
+    """Returns, for each flag, whether it is true in any process."""
     if jax.process_count() == 1:
         return list(flags)
     return multihost_utils.process_allgather(np.array(flags)).any(axis=0).tolist()
 
 
 def differ(value: Any) -> bool:
-    """Says whether any process has another value than the leader's."""
+    """Returns whether the value is not the same in all processes."""
     own = json.dumps(value)
     return anywhere(on_leader(lambda: own) != own)[0]

@@ -10,7 +10,7 @@ def user_path(name: str) -> Path:
 
 
 def stamp(name: str | None) -> int:
-    """Changes when the file, or a file in the folder, does. It is 0 for other names."""
+    """Returns when a file, or a folder's newest file, was modified, or 0 if there is none."""
     if not name or not (path := user_path(name)).exists():
         return 0
     return max(each.stat().st_mtime_ns for each in [path, *path.glob("*.*")] if each.exists())

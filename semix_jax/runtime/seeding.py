@@ -6,9 +6,9 @@ import numpy as np
 
 
 def generator(seed: int, *purpose: str) -> np.random.Generator:
-    """Returns a stream that depends on nothing but the seed and what it is drawn for.
+    """Returns a generator that depends only on the seed and the named purpose.
 
-    So a change of method leaves a seed's sample, initialisation and first stage alone.
+    Changing the method therefore does not change a seed's sample, initialisation or first stage.
     """
     return np.random.default_rng([seed, *(zlib.crc32(word.encode()) for word in purpose)])
 
