@@ -1,4 +1,4 @@
-"""The values that each config field may take."""
+"""The values that each config field may take, and which fields can change a result."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -71,12 +71,15 @@ _RULES: dict[str, Rule] = {
     ),
     "cbert.epochs": _at_least(0),
 }
-# Only some methods have a use for these, and only in stage 2.
+# Only some methods use these fields, and only in stage 2.
 OF_THE_METHOD = (
     *("alpha", "order", "smoother", "mix."),
     *("treemix.", "eda.", "backtranslation.", "cbert."),
 )
-_INCIDENTAL = ("seeds", "data.dir", "source.", "mesh.", "rematerialize", "checkpoint_seconds")
+_INCIDENTAL = ("seeds.", "data.dir.", "source.", "mesh.", "rematerialize.", "checkpoint_seconds.")
+# A stored run that lacks a field is taken to have used its default. Where that is wrong, because
+# the default has changed or the field was removed, give the value that such a run did use here.
+_EARLIER_VALUES: dict[str, Any] = {}
 
 
 def check(config: ConfigDict) -> None:
@@ -96,8 +99,14 @@ def check(config: ConfigDict) -> None:
 
 
 def bearing_on_results(config: ConfigDict) -> dict[str, Any]:
-    """Leaves out the seeds, and the fields that say only where data lies or how work is done."""
-    return {k: v for k, v in flatten(config.to_dict()).items() if not k.startswith(_INCIDENTAL)}
+    """Returns the fields that can change a seed's result, those that a user added included."""
+    fields = flatten(config.to_dict())
+    return {name: value for name, value in fields.items() if not f"{name}.".startswith(_INCIDENTAL)}
+
+
+def implied_values() -> dict[str, Any]:
+    """Returns the value that each field has in a stored run that does not mention it."""
+    return bearing_on_results(get_config()) | _EARLIER_VALUES
 
 
 def flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Whole files in a local folder or a Cloud Storage bucket."""
+"""File operations that work on both a local folder and a Cloud Storage bucket."""
 
 import contextlib
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ def absolute(path: epath.Path) -> epath.Path:
 
 
 def connect(path: epath.Path) -> None:
-    """Finds out before long work that a bucket could not keep its results."""
+    """Refuses a bucket that cannot be written to. Call it before any long work."""
     if is_remote(path):
-        # Other hosts and TensorStore write there too, so a kept listing would soon be wrong.
+        # Other hosts and TensorStore write there too, so a cached listing would soon be stale.
         fsspec.config.conf.setdefault("gcs", {})["use_listings_cache"] = False
         hosts.on_leader(lambda: _probe(path))
 
@@ -41,7 +41,7 @@ def _probe(path: epath.Path) -> None:
 
 
 def children(folder: epath.Path, prefix: str) -> list[epath.Path]:
-    """`glob` would read the folder's own name as a pattern too."""
+    """Lists the entries that start with `prefix`. `glob` would misread brackets in `folder`."""
     return [x for x in folder.iterdir() if x.name.startswith(prefix)] if folder.is_dir() else []
 
 

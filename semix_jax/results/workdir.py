@@ -1,6 +1,6 @@
 """An experiment's folder. Finished seeds are kept, and never mixed with another config's.
 
-Every host makes the same calls, but only the leader reads or writes, except through Orbax.
+Every host makes the same calls, but only process 0 reads or writes, except through Orbax.
 """
 
 import contextlib
@@ -15,7 +15,7 @@ from etils import epath
 from flax import nnx
 from ml_collections import ConfigDict
 
-from semix_jax.config.validation import bearing_on_results
+from semix_jax.config.validation import bearing_on_results, implied_values
 from semix_jax.errors import UsageError, first_line
 from semix_jax.results import storage
 from semix_jax.runtime import atomic, hosts
@@ -25,34 +25,48 @@ from semix_jax.training import checkpoints
 _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 _FILES = ("encoder", "words.vectors", "treemix.trees")
+_REVISION = "the encoder's revision"
 _FOLD_FILES = ("augmented.jsonl", "curve.jsonl", "tensorboard", "tokenizer.json", "weights")
 
 
 def file_stamps(config: ConfigDict) -> dict[str, int]:
-    """Changes when a local encoder, vectors or trees do."""
+    """Returns when the config's local encoder, word vectors and trees were last modified."""
     fields = bearing_on_results(config)
     return {f"the files of {field}": stamp(fields[field]) for field in _FILES}
 
 
 class Workdir:
-    def __init__(self, path: epath.PathLike, config: ConfigDict, fingerprint: str):
-        """Refuses a folder whose results this experiment would replace or contradict."""
+    def __init__(
+        self,
+        path: epath.PathLike,
+        config: ConfigDict,
+        fingerprint: str,
+        revision: str | None = None,
+    ):
+        """Refuses a folder whose results this experiment would replace or contradict.
+
+        Args:
+            path: a local folder or a `gs://` URL.
+            config: the experiment.
+            fingerprint: a hash of its data.
+            revision: the encoder's commit on the Hub, if it comes from there.
+        """
         self.path = epath.Path(path)
-        settings = json.loads(json.dumps(bearing_on_results(config)))
-        settings["the data"] = fingerprint  # Where the rows lie does not matter.
+        settings = _as_stored(bearing_on_results(config))
+        settings |= {"the data": fingerprint, _REVISION: revision}
         self._settings = hosts.on_leader(lambda: settings | file_stamps(config))
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")
         self._seeds, self._saves_weights = config.seeds, config.save_weights
         storage.connect(self.path)
-        self._look()
+        self._load_results()
 
     @contextlib.contextmanager
     def claim(self) -> Iterator[None]:
         """Makes the folder, and keeps other runs out of it."""
         with contextlib.ExitStack() as held:
             hosts.on_leader(lambda: self._lock(held))
-            self._look()  # Another run may have ended since.
+            self._load_results()  # Another run may have ended since.
             self._shared = self._find_shared_place()
             yield
 
@@ -123,7 +137,7 @@ class Workdir:
             ) from error
 
     def _find_shared_place(self) -> epath.Path | None:
-        """Returns the folder's absolute path, if every host sees the leader's files there."""
+        """Returns the folder's absolute path, if every host sees process 0's files there."""
         place = storage.absolute(self.path)
         if jax.process_count() == 1 or storage.is_remote(place):
             return place
@@ -139,7 +153,7 @@ class Workdir:
         _log.warning("Warning: not every host sees %s, so no checkpoint is kept. %s", place, remedy)
         return None
 
-    def _look(self) -> None:
+    def _load_results(self) -> None:
         runs, self.results = hosts.on_leader(self._read_results)
         self.finished: dict[int, dict[str, Any]] = {run["seed"]: run for run in runs}
 
@@ -177,9 +191,17 @@ class Workdir:
             )
 
     def _check_settings(self, stored: Mapping[str, Any]) -> None:
-        differing = [k for k, value in stored["settings"].items() if self._settings[k] != value]
-        if differing:
+        """Compares every setting that either run has. A user's own field is None if absent."""
+        implied = _as_stored(implied_values()) | {f"the files of {field}": 0 for field in _FILES}
+        implied[_REVISION] = self._settings[_REVISION]  # Release 0.1 did not record it.
+        before, now = implied | stored["settings"], implied | self._settings
+        if differing := [name for name in now | before if before.get(name) != now.get(name)]:
             raise self._refusal(f"an experiment that differs in {', '.join(differing)}")
 
     def _refusal(self, contents: str) -> UsageError:
         return UsageError(f"{self.path} holds {contents}. Choose another --workdir.")
+
+
+def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:
+    """JSON turns tuples into lists."""
+    return json.loads(json.dumps(settings))

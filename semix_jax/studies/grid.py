@@ -17,13 +17,13 @@ from ml_collections import ConfigDict
 
 from semix_jax import recipe
 from semix_jax.config import files as config_files
-from semix_jax.config import get_config, validation
+from semix_jax.config import validation
 from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.studies.published import PAPERS
 
 MAX_CELLS = 10_000
 _NOT_FIELDS = ("config", "paper", "transfer", "surface")
-_DEFAULTS = validation.flatten(get_config().to_dict())
+_IMPLIED = validation.implied_values()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Cell:
 
     def _changed(self) -> dict[str, Any]:
         fields = validation.bearing_on_results(self.config)
-        return {name: value for name, value in fields.items() if value != _DEFAULTS.get(name)}
+        return {name: value for name, value in fields.items() if value != _IMPLIED.get(name)}
 
 
 def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
@@ -81,7 +81,9 @@ def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
                 validation.flatten(each.config.to_dict())
                 for each in (cell, distinct.setdefault(cell.name, cell))
             )
-            if field := next((name for name in own if own[name] != twin.get(name)), None):
+            if field := next(
+                (name for name in own | twin if own.get(name) != twin.get(name)), None
+            ):
                 raise UsageError(
                     f"{path} has cells that differ only in {field}, so their lines would mix. "
                     "Give it one value (for seeds, one tuple), or give each config its own task."

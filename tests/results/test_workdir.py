@@ -1,0 +1,78 @@
+"""Which runs may share a workdir. `format_1/` was written by release 0.1: never write it again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from semix_jax.config import validation
+from semix_jax.errors import UsageError
+from semix_jax.experiment import runner
+from semix_jax.results.workdir import Workdir
+from tests.support import tiny
+from tests.support.processes import probabilities
+
+RELEASED = Path(__file__).parent / "format_1"
+
+
+def config(own=None, **fields):
+    rates = {"stage1__learning_rate": 0.01, "stage2__learning_rate": 0.01}
+    sizes = {"seeds": (0, 1), "words__width": 2, "max_length": 8}
+    made = tiny.config("cnn", method="senmixup+se", **rates | sizes | fields)
+    with made.unlocked():
+        made.update(own or {})
+    return made
+
+
+def finish(folder, config, revision=None):
+    Workdir(folder, config, "data", revision).finish_seed({"seed": 0})
+
+
+def test_the_releases_results_open(tmp_path):
+    folder = shutil.copytree(RELEASED / "finished", tmp_path / "run")
+    stored = json.loads((folder / "results.json").read_bytes())
+    assert runner.run(config(), folder, tiny.one_device())["runs"] == stored["runs"]
+
+
+def test_the_releases_checkpoint_resumes(tmp_path, caplog):
+    folder = shutil.copytree(RELEASED / "stopped", tmp_path / "run")
+    with caplog.at_level("INFO", "semix_jax"):
+        runner.run(config(), folder, tiny.one_device())
+    assert "after update 1 of stage 2" in caplog.text
+    expected = probabilities(RELEASED / "finished", seed=1)
+    np.testing.assert_allclose(probabilities(folder, seed=1), expected, atol=1e-4)
+
+
+def test_a_field_that_was_not_stored_has_its_implied_value(tmp_path, monkeypatch):
+    finish(tmp_path, config())
+    stored = json.loads((path := tmp_path / "seed_0/run.json").read_bytes())
+    del stored["settings"]["alpha"], stored["settings"]["backtranslation.pivots"]
+    path.write_text(json.dumps(stored))
+    assert list(Workdir(tmp_path, config(), "data").finished) == [0]
+    with pytest.raises(UsageError, match=r"differs in alpha\."):
+        Workdir(tmp_path, config(alpha=0.3), "data")
+
+    monkeypatch.setitem(validation._EARLIER_VALUES, "alpha", 0.3)
+    assert list(Workdir(tmp_path, config(alpha=0.3), "data").finished) == [0]
+    with pytest.raises(UsageError, match=r"differs in alpha\."):
+        Workdir(tmp_path, config(), "data")
+
+
+@pytest.mark.parametrize("field", ["mine", "seeds_of_mine"])
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_users_field_counts_whichever_run_has_it(tmp_path, field, is_stored):
+    finish(tmp_path, config({field: 1} if is_stored else None))
+    with pytest.raises(UsageError, match=rf"differs in {field}\."):
+        Workdir(tmp_path, config(None if is_stored else {field: 1}), "data")
+
+
+def test_the_encoders_revision_counts_if_it_was_stored(tmp_path):
+    finish(tmp_path, config(), revision="abc")
+    assert list(Workdir(tmp_path, config(), "data", "abc").finished) == [0]
+    with pytest.raises(UsageError, match=r"differs in the encoder's revision\."):
+        Workdir(tmp_path, config(), "data", "def")
+
+    mark = json.loads((RELEASED / "finished/seed_0/run.json").read_bytes())
+    assert Workdir(RELEASED / "finished", config(), mark["settings"]["the data"], "def").finished
