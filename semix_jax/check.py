@@ -1,4 +1,4 @@
-"""Compiles a config for a TPU slice that is not here, and says whether it fits.
+"""Compiles a config for a TPU slice without using one, and says whether it fits in memory.
 
 python -m semix_jax.check --config=configs/rte.py --topology=v5e:4x4 [--config.FIELD=VALUE ...]
 """

@@ -17,7 +17,7 @@ from semix_jax.runtime.paths import user_path
 
 _CONFIG = config_flags.DEFINE_config_file("config", None, config_flag.HELP)
 _WORKDIR = flags.DEFINE_string(
-    "workdir", None, "A folder or gs:// place for results, to go on from. Default: under runs/."
+    "workdir", None, "A folder or gs:// URL for results, and to resume from. Default: in runs/."
 )
 
 

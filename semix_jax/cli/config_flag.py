@@ -10,14 +10,16 @@ from semix_jax.config import files as config_files
 from semix_jax.errors import UsageError, first_line, suggest
 
 HELP = "A config file, or the name of a packaged one, such as rte."
+_REPEATABLE = ("local_device_ids", "flagfile")
 
 
 def parse(argv: Sequence[str]) -> list[str]:
     """Parses the flags, with `--config=rte` standing for the packaged `rte.py`."""
     program, *arguments = _joined(argv)
+    _refuse_repeats(arguments)
     given = [argument for argument in arguments if argument.startswith("--config=")]
     if given:
-        path = config_files.locate(given[-1].removeprefix("--config="))
+        path = config_files.locate(given[0].removeprefix("--config="))
         config = config_files.load(path)
         for argument in arguments:
             if match := re.match(r"--(?:no)?config\.([^=]*)", argument):
@@ -36,11 +38,22 @@ def parse(argv: Sequence[str]) -> list[str]:
     return rest
 
 
+def _refuse_repeats(arguments: Sequence[str]) -> None:
+    """Abseil would keep a flag's last value, and drop the others without a word."""
+    first: dict[str, str] = {}
+    for argument in arguments:
+        if not (match := re.match(r"--?(?:no(?=config\.|distributed))?([a-z][^=]*)", argument)):
+            continue
+        earlier = first.setdefault(match[1], argument)
+        if earlier != argument and match[1] not in _REPEATABLE:
+            raise UsageError(f"--{match[1]} is given twice: {earlier} and {argument}. Keep one.")
+
+
 def _joined(argv: Sequence[str]) -> list[str]:
-    """Turns `--config X` into `--config=X`."""
+    """Turns `--flag VALUE` into `--flag=VALUE`. The commands take no other arguments."""
     joined: list[str] = []
     for argument in argv:
-        if joined and joined[-1] == "--config":
+        if joined and re.fullmatch(r"--?[a-z][^=]*", joined[-1]) and not argument.startswith("-"):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)

@@ -9,10 +9,10 @@ import pytest
 from semix_jax.config.files import CONFIGS
 
 
-def command(folder, *arguments):
+def command(folder, *arguments, module="main"):
     environment = os.environ | {"XDG_CACHE_HOME": str(folder), "PYTHONPATH": str(CONFIGS.parent)}
     return subprocess.run(
-        [sys.executable, "-m", "semix_jax.main", *arguments],
+        [sys.executable, "-m", f"semix_jax.{module}", *arguments],
         cwd=folder,
         env=environment,
         capture_output=True,
@@ -20,11 +20,13 @@ def command(folder, *arguments):
     )
 
 
-def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path):
+def test_the_table_goes_to_stdout_and_messages_to_stderr(tmp_path):
     fields = [
         "method=none",
         "encoder=lstm",
         "seeds=0,1",
+        "words.width=8",
+        "stage1.updates=1",
         "stage2.updates=0",
         "data.shots=1",
     ]
@@ -35,8 +37,9 @@ def test_the_table_goes_to_stdout_and_progress_to_stderr(tmp_path):
     mean, spread = (100 * results[name]["accuracy"] for name in ("mean", "std"))
     assert re.search(rf"mean +{mean:.1f} ± {spread:.1f}", done.stdout)
     assert re.search(r"majority class +20\.0 +6\.7", done.stdout)
-    assert "seed 1 stage 1" in done.stderr
-    assert "stage 1" not in done.stdout
+    assert "Results are in runs/" in done.stderr
+    assert "Results are in" not in done.stdout
+    assert "%|" not in done.stderr  # A progress bar needs a terminal.
 
 
 @pytest.mark.parametrize(
@@ -62,3 +65,25 @@ def test_mistakes_get_one_line(tmp_path, arguments, message):
     assert message in done.stderr
     assert len(done.stderr.splitlines()) == 1
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "flag"),
+    [
+        ("main", "--config=demo --config rte", "--config"),
+        ("main", "--config=demo --workdir a --workdir=b", "--workdir"),
+        ("main", "--config=demo --config.seeds=0 --config.seeds=1", "--config.seeds"),
+        ("main", "--config=demo --config.words.frozen --noconfig.words.frozen", "frozen"),
+        ("check", "--config=demo --topology=v5e:2x2 -topology v5e:4x4", "--topology"),
+    ],
+)
+def test_a_flag_given_twice_is_refused(tmp_path, module, arguments, flag):
+    done = command(tmp_path, *arguments.split(), module=module)
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert f"{flag} is given twice" in line
+
+
+def test_a_flag_may_be_repeated_where_no_value_is_lost(tmp_path):
+    repeats = "--config=demo", "--config", "demo", "--local_device_ids=0", "--local_device_ids=1"
+    assert "--workdir must be" in command(tmp_path, *repeats, "--workdir=s3://bucket").stderr
