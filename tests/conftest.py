@@ -11,6 +11,8 @@ jax.config.update("jax_platforms", os.environ.get("SEMIX_TEST_PLATFORM", "cpu"))
 if jax.config.jax_platforms == "cpu":
     # Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
     os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+    if jax.__version__.startswith("0.10."):  # Its older code generator takes half the time.
+        os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
     jax.config.update("jax_num_cpu_devices", 4)
 
 

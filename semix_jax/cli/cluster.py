@@ -1,4 +1,4 @@
-"""Joining the other processes of a run, and leaving them without a hang."""
+"""Connecting to the other processes of a run, and exiting without a hang if one fails."""
 
 import contextlib
 import functools
@@ -24,7 +24,7 @@ _DEVICES = flags.DEFINE_multi_integer(
     "local_device_ids", None, "A GPU of its host that this process takes. Repeat it for more."
 )
 _BY_HAND = "--coordinator_address=HOST:PORT, --num_processes and --process_id"
-_HEARTBEAT_SECONDS = 30  # A process that is silent for this long counts as dead.
+HEARTBEAT_SECONDS = 30  # A process that is silent for this long counts as dead.
 
 
 @contextlib.contextmanager
@@ -58,7 +58,7 @@ def _initialize() -> None:
     start = functools.partial(
         jax.distributed.initialize,
         local_device_ids=_DEVICES.value,
-        heartbeat_timeout_seconds=_HEARTBEAT_SECONDS,
+        heartbeat_timeout_seconds=HEARTBEAT_SECONDS,
     )
     if (_ADDRESS.value, _COUNT.value, _INDEX.value) != (None, None, None):
         start(**_by_hand(_ADDRESS.value or "", _COUNT.value, _INDEX.value))

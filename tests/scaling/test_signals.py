@@ -34,7 +34,7 @@ def test_a_run_killed_again_and_again_ends_bit_identical(tmp_path, tiny_bert):
         ("SIGKILL", UPDATE, 2, "update 4 of stage 2"),
     ]
     for name, target, call, began in deaths:
-        program = "-m", "tests.support.doomed", name, target, str(call)
+        program = "tests.support.doomed", name, target, str(call)
         # After SIGKILL only the saves at intervals remain.
         interval = 600 if name == "SIGTERM" and target != COMMIT else 0
         doomed = start("broken", program=program, checkpoint_seconds=interval)

@@ -22,10 +22,19 @@ FIELDS = {
     "stage1.learning_rate": 0.01,
     "stage2.learning_rate": 0.01,
 }
+# Does what `python -m` does, with two savings. transformers would spend seconds on importing
+# PyTorch, and a dead process would be waited for half a minute.
+RUN_MODULE = """
+import runpy, sys
+from semix_jax.cli import cluster
+
+sys.modules["torch"], cluster.HEARTBEAT_SECONDS = None, 10
+runpy.run_module(sys.argv.pop(1), run_name="__main__")
+"""
 
 
-def start(workdir, cache, *flags, devices=1, program=("-m", "semix_jax.main"), **fields):
-    """A double underscore in a field's name stands for a dot."""
+def start(workdir, cache, *flags, devices=1, program=("semix_jax.main",), **fields):
+    """Runs the module that `program` names. A double underscore in a field's name is a dot."""
     fields = FIELDS | {name.replace("__", "."): value for name, value in fields.items()}
     environment = os.environ | {
         "JAX_PLATFORMS": "cpu",
@@ -33,7 +42,8 @@ def start(workdir, cache, *flags, devices=1, program=("-m", "semix_jax.main"), *
         "XDG_CACHE_HOME": str(cache),
         "PYTHONPATH": str(CONFIGS.parent),
     }
-    command = [sys.executable, *program, "--config=demo", f"--workdir={workdir}", *flags]
+    command = [sys.executable, "-c", RUN_MODULE, *program]
+    command += ["--config=demo", f"--workdir={workdir}", *flags]
     command += [f"--config.{name}={value}" for name, value in fields.items()]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, env=environment, text=True, **pipes)
