@@ -10,9 +10,16 @@ WHEEL_VENV ?= $(VENV)-wheel
 TORCH ?= torch==2.13.0
 # A benchmark goes on from the figures in its folder, so each commit has its own.
 FIGURES ?= runs/speed-$(shell git describe --always --dirty)
-PYTEST_FLAGS ?= -n 2 --dist loadfile
+PYTEST_FLAGS ?= -n 2 --dist worksteal
 
-.PHONY: demo test test-all test-wheel test-tpu test-gpu lint benchmark benchmark-gpu full-environment
+# uv installs the packages. It does not read pip's settings, so pip's variables are passed on.
+UV ?= .venv-uv/bin/uv
+export UV_COMPILE_BYTECODE ?= 1
+INSTALL = $(UV) pip install --quiet $(addprefix --find-links=,$(PIP_FIND_LINKS)) \
+	$${PIP_INDEX_URL:+--default-index="$$PIP_INDEX_URL"} --python
+
+.PHONY: demo test test-all test-full test-wheel test-tpu test-gpu lint benchmark benchmark-gpu
+.PHONY: full-environment wheel-environment
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python -m semix_jax.main --config=configs/demo.py
@@ -20,15 +27,12 @@ demo: $(VENV)/installed
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not wheel and not gpu and not tpu"
 
-test-all: test $(FULL_VENV)/installed
+test-all: test test-full
+
+test-full: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m full
 
-test-wheel: $(FULL_VENV)/installed
-	$(FULL_VENV)/bin/uv build --quiet --wheel --clear --out-dir build/wheel
-	$(FULL_VENV)/bin/uv venv --quiet --clear --python $(PYTHON) $(WHEEL_VENV)
-	$(FULL_VENV)/bin/uv pip install --quiet --compile-bytecode --python $(WHEEL_VENV) \
-		--resolution lowest-direct --requirements pyproject.toml --extra test build/wheel/*.whl
-	touch $(WHEEL_VENV)/installed
+test-wheel: wheel-environment
 	$(WHEEL_VENV)/bin/python -m pytest -n 2 -m wheel tests/wheel
 
 test-tpu: $(TPU_VENV)/installed
@@ -46,23 +50,28 @@ lint: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/ruff format --check .
 	$(FULL_VENV)/bin/mypy
 
-benchmark: $(FULL_VENV)/installed
-	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[benchmark]"
+benchmark: $(FULL_VENV)/installed | $(UV)
+	$(INSTALL) $(FULL_VENV) --editable ".[benchmark]"
 	$(FULL_VENV)/bin/python -m benchmarks.speed $(FIGURES) $(FLAGS)
 
 full-environment: $(FULL_VENV)/installed
 
-$(VENV)/installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --editable ".[test]"
+wheel-environment: $(UV)
+	$(UV) build --quiet --wheel --clear --python $(PYTHON) --out-dir build/wheel
+	$(UV) venv --quiet --clear --python $(PYTHON) $(WHEEL_VENV)
+	$(INSTALL) $(WHEEL_VENV) --resolution lowest-direct \
+		--requirements pyproject.toml --extra test build/wheel/*.whl
+	touch $(WHEEL_VENV)/installed
+
+$(VENV)/installed: PACKAGES = --editable ".[test]"
+$(FULL_VENV)/installed: PACKAGES = --editable ".[all,test,parity,browser,lint]" "$(TORCH)" pip
+$(TPU_VENV)/installed: PACKAGES = --editable ".[tpu,test]"
+
+%/installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) $*
+	$(INSTALL) $* $(PACKAGES)
 	touch $@
 
-$(FULL_VENV)/installed: pyproject.toml
-	$(PYTHON) -m venv $(FULL_VENV)
-	$(FULL_VENV)/bin/python -m pip install --quiet --editable ".[all,test,browser,lint]" "$(TORCH)" uv
-	touch $@
-
-$(TPU_VENV)/installed: pyproject.toml
-	$(PYTHON) -m venv $(TPU_VENV)
-	$(TPU_VENV)/bin/python -m pip install --quiet --editable ".[tpu,test]"
-	touch $@
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet "uv>=0.13"
