@@ -168,7 +168,8 @@ def test_a_request_that_starts_provisioning_just_before_its_delete_is_deleted(wo
 def test_the_readmes_zone_offers_its_machines(world):
     examples = "".join((LAUNCH / "README.md").read_text().split("```")[1::2])
     (zone,) = re.findall(r"CLOUDSDK_COMPUTE_ZONE=(\S+)", examples)
-    assert (kinds := re.findall(r"--type=\S+", examples))
+    kinds = re.findall(r"--type=\S+", examples)
+    assert kinds
     for index, kind in enumerate(kinds):
         world.run("create", f"box{index}", kind, f"--zone={zone}")
     assert "does not offer" in world.run("create", "box", "--type=v5e-8", status=1)
