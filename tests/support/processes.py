@@ -25,10 +25,12 @@ FIELDS = {
 # Does what `python -m` does, with two savings. transformers would spend seconds on importing
 # PyTorch, and a dead process would be waited for half a minute.
 RUN_MODULE = """
-import runpy, sys
+import importlib.util, runpy, sys
 from semix_jax.cli import cluster
 
-sys.modules["torch"], cluster.HEARTBEAT_SECONDS = None, 10
+find_spec = importlib.util.find_spec
+importlib.util.find_spec = lambda name, *rest: None if name == "torch" else find_spec(name, *rest)
+cluster.HEARTBEAT_SECONDS = 10
 runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 
