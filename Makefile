@@ -64,7 +64,7 @@ wheel-environment: $(UV)
 	touch $(WHEEL_VENV)/installed
 
 $(VENV)/installed: PACKAGES = --editable ".[test]"
-$(FULL_VENV)/installed: PACKAGES = --editable ".[all,test,parity,browser,lint]" "$(TORCH)" pip
+$(FULL_VENV)/installed: PACKAGES = --editable ".[all,test,reference,browser,lint]" "$(TORCH)" pip
 $(TPU_VENV)/installed: PACKAGES = --editable ".[tpu,test]"
 
 %/installed: pyproject.toml | $(UV)

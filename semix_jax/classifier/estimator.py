@@ -1,6 +1,7 @@
 """The classifier as a scikit-learn estimator."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,13 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semix_jax.classifier import arguments, audit, fitting, folder, suggestions
-from semix_jax.classifier.answers import Answerer
-from semix_jax.classifier.ensemble import Ensemble, Settings
-from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS
-from semix_jax.data.labels import Text
+from semix_jax.classifier import audit, fit, storage, suggest
+from semix_jax.classifier.model import Ensemble
+from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
+from semix_jax.data.arrays import as_list, as_rows, as_texts, as_weights
+from semix_jax.data.labels import Text, class_finder, label_key, labels_of
 from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
+from semix_jax.targets import MultiLabel
 
 _QUIET_TEXTS = 1000  # More get a progress bar.
 
@@ -31,11 +33,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed: fixes the fitted model.
         encoder: a Hub name or a folder, in place of the preset's models.
         method: the training method, in place of `tmix+se`.
+        class_names: the names of the labels 0, 1, 2 and so on, which help as string labels do.
+            `cross_val_predict` turns labels into such numbers, in sorted order.
 
     Attributes:
         classes_: the labels, sorted, in the order of `predict_proba`'s columns.
-        estimate_: `balanced_accuracy` on held-out training rows, its 90% `interval`, the classes
-            most often `confused` and those that `need_examples`; `None` if no row was held out.
+        estimate_: `balanced_accuracy` (with several labels a text, `micro_f1`) on held-out
+            training rows, its 90% `interval`, the classes most often `confused` and those that
+            `need_examples`; `None` if no row was held out.
     """
 
     def __init__(
@@ -45,84 +50,114 @@ class Classifier(ClassifierMixin, BaseEstimator):
         *,
         encoder: str | os.PathLike[str] | None = None,
         method: str | None = None,
+        class_names: Sequence[str] | None = None,
     ):
         self.preset = preset
         self.seed = seed
         self.encoder = encoder
         self.method = method
+        self.class_names = class_names
 
     @interrupts.never_lost()
-    def fit(self, texts: Any, labels: Any) -> Self:
-        """Learns from labels that are strings, numbers or booleans."""
-        return self._adopt(fitting.fit(arguments.as_rows(texts, labels), self._settings()))
-
-    def predict(self, texts: Any, *, abstain: bool | float = False) -> np.ndarray:
-        """Returns each text's likeliest label.
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learns from the texts `X` and their labels `y`.
 
         Args:
-            texts: of the kind that it was fitted on.
-            abstain: give `None` to novel or unsure texts. A number sets the share of texts like
-                the training rows that get `None`, and `True` means 0.1.
+            X: the texts.
+            y: strings, numbers or booleans. For several labels a text, a list of them for each
+                text, or a [texts, classes] matrix of 0 and 1.
+            sample_weight: how much each row counts among those of its class. 0 leaves it out.
         """
-        if isinstance(abstain, bool | np.bool_):
-            if not abstain:
-                likeliest = self.predict_proba(texts).argmax(axis=1)
-                return self.classes_[likeliest]
-            abstain = ABSTAIN_RATE
-        answers = Answerer(self._fitted(), abstain)(*self._to_read(texts))
-        return np.array([answer["label"] for answer in answers], object)
+        rows, columns = as_rows(X, y)
+        settings = self._settings()._replace(columns=columns)
+        return self._adopt(fit.fit(rows, settings, as_weights(sample_weight, len(rows))))
 
-    def predict_proba(self, texts: Any) -> np.ndarray:
+    def predict(self, X: Any, *, abstain: bool | float = False) -> np.ndarray:
+        """Returns each text's label or labels, in the form that `fit` was given.
+
+        Args:
+            X: texts of the kind that it was fitted on.
+            abstain: give `None` to novel or unsure texts, and a label or a list to the others. A
+                number sets the share of texts like the training rows that get `None`, and `True`
+                means 0.1.
+        """
+        ensemble, target = self._fitted(), self._ensemble.target
+        if abstain is not False and abstain is not np.False_:
+            rate = ABSTAIN_RATE if isinstance(abstain, bool | np.bool_) else abstain
+            answers = ensemble.answers(*self._to_read(X), limits=ensemble.held_out.limits(rate))
+            return np.fromiter((answer[target.key] for answer in answers), object)
+        chosen = ensemble.read(*self._to_read(X))[0].chosen
+        if ensemble.settings.columns:
+            return self._by_column(chosen).astype(int)
+        kind = object if isinstance(target, MultiLabel) else self.classes_.dtype
+        return np.fromiter(target.decode(chosen), kind)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
         """Returns [texts, classes] calibrated probabilities."""
-        return self._fitted().read(*self._to_read(texts)).probabilities
+        prediction, _ = self._fitted().read(*self._to_read(X))
+        return self._by_column(prediction.probabilities)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Returns the accuracy. With several labels a text, all of a text's must be right."""
+        if not isinstance(self._fitted().target, MultiLabel):
+            return super().score(X, y, sample_weight)
+        chosen = self._ensemble.read(*self._to_read(X))[0].chosen
+        pairs = zip(as_rows(X, y)[0], self._ensemble.target.decode(chosen), strict=True)
+        is_right = [
+            {*map(label_key, labels_of(row.label))} == {*map(label_key, own)} for row, own in pairs
+        ]
+        return float(np.average(is_right, weights=sample_weight))
 
     def novelty(self, texts: Any) -> np.ndarray:
         """Returns each text's distance to its nearest training row. Two rows lie about 1 apart."""
-        space = self._fitted().recall().space
-        return space.nearest(self._ensemble.read(*self._to_read(texts)).vectors).distances[:, 0]
+        return self._fitted().index.novelty(self._ensemble.read(*self._to_read(texts))[1])
 
     def explain(self, texts: Any) -> list[list[dict[str, Any]]]:
         """Returns each text's three nearest training rows: `row`, `text`, `label`, `distance`."""
-        answers = Answerer(self._fitted(), explain=True)(*self._to_read(texts))
+        answers = self._fitted().answers(*self._to_read(texts), explain=True)
         return [answer["nearest"] for answer in answers]
 
     def suggest(self, texts: Any, count: int = SUGGESTIONS) -> list[dict[str, Any]]:
         """Returns the texts most worth labelling: `row`, `text`, `suggested`, `confidence`."""
-        ensemble, texts = self._fitted(), arguments.as_texts(texts)
-        return suggestions.suggest(ensemble, [(range(1, len(texts) + 1), texts)], count)
+        ensemble, texts = self._fitted(), as_texts(texts)
+        return suggest.suggest(ensemble, [(range(1, len(texts) + 1), texts)], count)
 
     def audit(self, texts: Any, labels: Any) -> list[dict[str, Any]]:
         """Returns the rows, hardest first: `row`, `text`, `label`, `suggested`, `difficulty`.
 
         It needs no `fit`, and changes nothing.
         """
-        return audit.audit(arguments.as_rows(texts, labels), self._settings())
+        return audit.audit(as_rows(texts, labels)[0], self._settings())
 
     def save(
-        self, path: str | os.PathLike[str], *, overwrite: bool = False, keep_texts: bool = True
+        self, path: str | os.PathLike[str], *, overwrite: bool = False, keep_texts: bool = False
     ) -> None:
-        """Writes a model folder, which holds the training texts unless `keep_texts` is false.
+        """Writes a model folder, which holds the training texts only with `keep_texts`.
 
         It replaces an earlier model only with `overwrite`.
         """
         ensemble = self._fitted() if keep_texts else self._fitted().without_texts()
-        folder.save(ensemble, user_path(os.fspath(path)), overwrite)
+        storage.save(ensemble, user_path(os.fspath(path)), overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a folder that `save` or `semix fit` wrote. It needs no network."""
-        ensemble = folder.load(user_path(os.fspath(path)))
-        return cls(**ensemble.settings._asdict())._adopt(ensemble)
+        ensemble = storage.load(user_path(os.fspath(path)))
+        options = {k: v for k, v in ensemble.settings._asdict().items() if k != "columns"}
+        return cls(**options)._adopt(ensemble)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
         tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.classifier_tags.multi_label = True
         return tags
 
     def _settings(self) -> Settings:
         seed = self.seed.item() if isinstance(self.seed, np.generic) else self.seed
         encoder = os.fspath(self.encoder) if self.encoder else None
-        return Settings(self.preset, seed, encoder, self.method)
+        names = None if self.class_names is None else as_list(self.class_names, "class names")
+        return Settings(self.preset, seed, encoder, self.method, names)
 
     def _fitted(self) -> Ensemble:
         check_is_fitted(self)
@@ -130,14 +165,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _to_read(self, given: Any) -> tuple[list[Text], str | None]:
         """Returns the texts, and the title of a progress bar if they deserve one."""
-        texts = arguments.as_texts(given)
+        texts = as_texts(given)
         self._ensemble.warn_of_cut(self._ensemble.count_cut(texts))
         return texts, "predict" if len(texts) > _QUIET_TEXTS else None
 
+    def _by_column(self, matrix: np.ndarray) -> np.ndarray:
+        """Follows a matrix of labels, whose columns may be in any order, or all zero."""
+        if not (columns := self._ensemble.settings.columns):
+            return matrix
+        found = map(class_finder(self._ensemble.target.classes), columns)
+        return np.pad(matrix, [(0, 0), (0, 1)])[:, [-1 if at is None else at for at in found]]
+
     def _adopt(self, ensemble: Ensemble) -> Self:
         self._ensemble, self.estimate_ = ensemble, ensemble.estimate()
+        classes = ensemble.settings.columns or ensemble.target.classes
         # scikit-learn's metrics take numbers only in numeric arrays.
-        kinds = set(map(type, ensemble.classes))
+        kinds = set(map(type, classes))
         is_numeric = len(kinds) == 1 and str not in kinds
-        self.classes_ = np.array(ensemble.classes, None if is_numeric else object)
+        self.classes_ = np.array(classes, None if is_numeric else object)
         return self

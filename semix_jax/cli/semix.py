@@ -5,7 +5,7 @@ import importlib
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from semix_jax import __version__
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
@@ -13,7 +13,7 @@ from semix_jax.cli import process
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
-_TABLE = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet"
+_TABLE = "a table (CSV, XLSX, JSON, Parquet), a labelling tool's export or a folder of classes"
 _Adder = Callable[[str, str], argparse.ArgumentParser]
 
 
@@ -23,16 +23,40 @@ def main(argv: Sequence[str] | None = None) -> None:
         importlib.import_module(f"semix_jax.cli.{arguments.command}").run(arguments)
 
 
+class _StoreOnce(argparse.Action):
+    """Refuses a second value for a flag. argparse's own action would drop the first."""
+
+    _is_given = False
+
+    def __call__(self, parser: Any, arguments: Any, value: Any, flag: str | None = None) -> None:
+        if self._is_given:
+            raise _given_twice(flag)
+        self._is_given = True
+        setattr(arguments, self.dest, value)
+
+
+def _given_twice(flag: str | None) -> UsageError:
+    return UsageError(f"{flag} is given twice. Give it once.")
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any):
+        # An abbreviated flag would stop working when a later one shared its start.
+        super().__init__(prog, allow_abbrev=False, **options)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     """A sweep's overrides have open-ended names, which argparse cannot declare."""
-    overrides, others = {}, []
+    overrides: dict[str, str] = {}
+    others = []
     for word in argv:
         if argv[0] == "sweep" and (match := re.fullmatch(r"--config\.([^=]+)(?:=(.*))?", word)):
+            if match[1] in overrides:
+                raise _given_twice(f"--config.{match[1]}")
             overrides[match[1]] = "true" if match[2] is None else match[2]
         else:
             others.append(word)
@@ -47,13 +71,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _parser() -> argparse.ArgumentParser:
-    # An abbreviated flag would stop working when a later one shared its start.
-    parser = _Parser("semix", description="Classify texts from a few examples.", allow_abbrev=False)
+    parser = _Parser("semix", description="Classify texts from a few examples.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        return commands.add_parser(name, help=summary, description=summary)
 
     _add_classifier_commands(add)
     _add_study_commands(add)
@@ -90,8 +113,8 @@ def _add_classifier_commands(add: _Adder) -> None:
     fit.add_argument("--out", metavar="DIR", type=user_path, required=True, help="a new folder")
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
-    what = "keep the training texts out of the folder"
-    fit.add_argument(*_spellings("no_texts"), action="store_true", help=what)
+    what = "store the training texts in the model folder, for --explain"
+    fit.add_argument(*_spellings("keep_texts"), action="store_true", help=what)
 
     predict.add_argument("--abstain", action="store_true", help="leave novel or unsure texts null")
     what = f"abstain, on about this share of texts like the training rows ({ABSTAIN_RATE})"
@@ -110,11 +133,19 @@ def _add_classifier_commands(add: _Adder) -> None:
         command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
 
     for command in (inspect, audit, fit, predict, evaluate, suggest):
-        reading = command.add_argument_group("reading the file")
-        for role, holds in (("text", "texts"), ("pair", "second texts"), ("label", "labels")):
-            flags = _spellings(f"{role}_column")
-            reading.add_argument(*flags, metavar="NAME", help=f"the header over the {holds}")
-        reading.add_argument("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
+        _add_reading_flags(command.add_argument_group("reading the file").add_argument)
+
+
+def _add_reading_flags(add: Callable[..., object]) -> None:
+    what = "the header over the texts; repeat it to join several columns"
+    add(*_spellings("text_column"), metavar="NAME", action="append", help=what)
+    add(*_spellings("pair_column"), metavar="NAME", help="the header over the second texts")
+    what = "the header over the labels, or several with commas between them"
+    add(*_spellings("label_column"), metavar="NAME", help=what)
+    what = "what stands between the labels in a cell, or `none`"
+    add(*_spellings("label_separator"), metavar="SEP", help=what)
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
 
 
 def _add_study_commands(add: _Adder) -> None:

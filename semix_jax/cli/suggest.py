@@ -1,4 +1,4 @@
-"""`semix suggest`."""
+"""`semix suggest`: choose the texts to label next."""
 
 import argparse
 import logging
@@ -17,11 +17,11 @@ _log = logging.getLogger(__name__)
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments)
     process.prepare()
-    from semix_jax.classifier import folder, suggestions  # They start JAX.
+    from semix_jax.classifier import storage, suggest  # They start JAX.
 
-    ensemble = folder.load(arguments.model)
+    ensemble = storage.load(arguments.model)
     with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
-        chosen = suggestions.suggest(ensemble, _numbered(rows), arguments.count)
+        chosen = suggest.suggest(ensemble, _numbered(rows), arguments.count)
     if not chosen:
         raise UsageError("Every text is empty or was trained on. Give new texts.")
     if not arguments.out:
@@ -31,13 +31,6 @@ def run(arguments: argparse.Namespace) -> None:
     writer.check_room(arguments.out, header, lines)
     writer.write(arguments.out, header, lines)
     _log.info("Wrote %d rows to %s. Fill in their labels.", len(lines), arguments.out)
-    texts = [row.get(side, "") for row in chosen for side in ("text", "text_pair")]
-    if altered := sum(writer.alters(arguments.out, text) for text in texts):
-        _log.warning(
-            "Warning: %d text(s) start like a formula, so they got a leading '. "
-            "Write .xlsx or .jsonl to train on them unchanged.",
-            altered,
-        )
 
 
 def _numbered(rows: unlabelled.Unlabelled) -> Iterator[tuple[list[int], list[Text]]]:

@@ -1,6 +1,7 @@
 """Texts as token ids."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ TOKEN = np.dtype([("id", np.int32), ("segment", np.int8), ("sentence", np.int8)]
 """A tokenised text is an array of these. `sentence` is 1 or 2, and 0 for special tokens."""
 
 NO_TOKENS = np.zeros(0, TOKEN)
-_TEXTS_AT_ONCE = 256  # The library's encodings are many times the size of our arrays.
+_CHARACTERS_AT_ONCE = 2**18  # The library's encodings are many times the size of our arrays.
 _CHARACTERS_A_TOKEN = 64  # Far more than any text needs.
 
 
@@ -30,21 +31,23 @@ def max_length(tokenizer: tokenizers.Tokenizer) -> int:
     return tokenizer.truncation["max_length"]
 
 
-def encode(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> Iterator[tokenizers.Encoding]:
+def encode(
+    tokenizer: tokenizers.Tokenizer, texts: Sequence[Text], whole: bool = False
+) -> Iterator[tokenizers.Encoding]:
+    """With `whole`, an encoding's overflow holds all of the text that truncation took."""
     # A user's "[SEP]" or "<mask>" is text. A tokenizer forgets this when it is saved or copied.
     tokenizer.encode_special_tokens = True
-    most = max_length(tokenizer)
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        chunk = texts[start : start + _TEXTS_AT_ONCE]
-        yield from tokenizer.encode_batch([_shortened(tokenizer, text, most) for text in chunk])
+    limit = None if whole else _CHARACTERS_A_TOKEN * max_length(tokenizer)
+    texts = [_shortened(tokenizer, tuple(side[:limit] for side in text)) for text in texts]
+    inputs = [text if text[1:] else text[0] for text in texts]
+    sizes = np.cumsum([sum(map(len, text)) + _CHARACTERS_AT_ONCE // 256 for text in texts])
+    for _, rows in itertools.groupby(range(len(texts)), lambda i: sizes[i] // _CHARACTERS_AT_ONCE):
+        yield from tokenizer.encode_batch([inputs[row] for row in rows])
 
 
-def _shortened(tokenizer: tokenizers.Tokenizer, text: Text, most: int) -> str | Text:
-    """Drops what truncation would. The library first pairs each piece of a side with all others."""
-    text = tuple(side[: _CHARACTERS_A_TOKEN * most] for side in text)
-    if len(text) == 1:
-        return text[0]
-    if min(map(len, text)) <= most:
+def _shortened(tokenizer: tokenizers.Tokenizer, text: Text) -> Text:
+    """Cuts a pair of two long sides, or the library would pair each piece with all the others."""
+    if len(text) == 1 or min(map(len, text)) <= (most := max_length(tokenizer)):
         return text
     sides = [tokenizer.encode(side, add_special_tokens=False) for side in text]
     first, second = (len(side) + sum(map(len, side.overflowing)) for side in sides)
@@ -59,41 +62,60 @@ def tokenize(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[np.
     return [_as_tokens(encoding) for encoding in encode(tokenizer, texts)]
 
 
+def windows(
+    tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Returns each text's first window and then all the others, and the text of each window.
+
+    A pair's short side is repeated beside each window of its long side. If both sides are
+    long, there is only the first window.
+    """
+    firsts, others, owners = [], list[np.ndarray](), list(range(len(texts)))
+    for row, encoding in enumerate(encode(tokenizer, texts, whole=True)):
+        firsts.append(_as_tokens(encoding))
+        overflow = [] if has_two_long_sides(tokenizer, texts[row]) else encoding.overflowing
+        others += map(_as_tokens, overflow)
+        owners += [row] * len(overflow)
+    return firsts + others, np.array(owners, int)
+
+
+def has_two_long_sides(tokenizer: tokenizers.Tokenizer, text: Text) -> bool:
+    return _shortened(tokenizer, text) != text
+
+
 def are_cut(tokenizer: tokenizers.Tokenizer, texts: Sequence[Text]) -> list[bool]:
     return [bool(encoding.overflowing) for encoding in encode(tokenizer, texts)]
 
 
 @dataclasses.dataclass(frozen=True)
-class Corpus:
-    """Examples that are ready for a model."""
+class Corpus(Examples):
+    """Tokenised examples: the originals first, and then any augmented copies."""
 
-    texts: Sequence[Text]
     tokens: Sequence[np.ndarray]
-    labels: np.ndarray
-    sources: np.ndarray  # The row that each row is, or is an augmented copy of.
+    sources: np.ndarray  # The row that each row is, or is a copy of.
 
     @classmethod
-    def of(cls, examples: Examples, tokenizer: tokenizers.Tokenizer) -> "Corpus":
-        tokens = tokenize(tokenizer, examples.texts)
-        return cls(examples.texts, tokens, examples.labels, np.arange(len(examples)))
-
-    def with_copies(
-        self, copies: Sequence[tuple[int, Text]], tokenizer: tokenizers.Tokenizer
+    def tokenized(
+        cls,
+        examples: Examples,
+        tokenizer: tokenizers.Tokenizer,
+        copies: Sequence[tuple[int, Text]] = (),
     ) -> "Corpus":
-        """Adds texts, each given after the row that it is a copy of."""
-        rows, texts = np.array([row for row, _ in copies], int), [text for _, text in copies]
-        return Corpus(
-            texts=[*self.texts, *texts],
-            tokens=[*self.tokens, *tokenize(tokenizer, texts)],
-            labels=np.concatenate([self.labels, self.labels[rows]]),
-            sources=np.concatenate([self.sources, rows]),
-        )
+        """Each copy is a text, after the row that it was made from."""
+        rows = np.array([*range(len(examples)), *(row for row, _ in copies)], int)
+        texts = [*examples.texts, *(text for _, text in copies)]
+        labelled = examples.target, examples.targets[rows], examples.weights[rows]
+        return cls(texts, *labelled, tokenize(tokenizer, texts), rows)
+
+    @property
+    def originals(self) -> "Corpus":
+        return self.take(np.unique(self.sources))
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        """The rows must be in order, and include the originals of any copies among them."""
+        tokens, sources = [self.tokens[row] for row in rows], self.sources[rows]
+        return Corpus(**vars(super().take(rows)), tokens=tokens, sources=rows.searchsorted(sources))
 
     def of_sources(self, rows: np.ndarray) -> "Corpus":
-        """Keeps some originals, given in order, and their copies."""
-        kept = np.flatnonzero(np.isin(self.sources, rows)).tolist()
-        texts, tokens = [self.texts[row] for row in kept], [self.tokens[row] for row in kept]
-        return Corpus(texts, tokens, self.labels[kept], np.searchsorted(rows, self.sources[kept]))
-
-    def __len__(self) -> int:
-        return len(self.texts)
+        """Keeps some originals and their copies."""
+        return self.take(np.flatnonzero(np.isin(self.sources, rows)))

@@ -7,12 +7,14 @@ import pandas
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier import arguments
+from semix_jax.classifier import features
+from semix_jax.data import arrays
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -31,7 +33,7 @@ def fitted(tiny_bert, one_device):
 def test_it_learns_from_a_tuned_view_and_a_frozen_one(fitted, tiny_bert):
     assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
     start = tiny.model(tiny.backbone(tiny_bert)).encoder
-    pooled, cloze = (member.model.encoder for member in fitted._ensemble.members)
+    pooled, cloze = (member.encoder for member in fitted._ensemble.members)
     assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
     for encoder, is_tuned in ((pooled, True), (cloze, False)):
         assert (
@@ -130,9 +132,29 @@ def test_untidy_rows_are_learnt_and_counted(tiny_bert, caplog):
     texts += [*TEXTS[4:], texts[0], "password " * 100]
     labels = [0] * 50 + [1] * 5 + [2]
     model = Classifier("fast", encoder=tiny_bert).fit(texts, labels)
-    for finding in ("1 text(s) have conflicting labels, in rows 1, 55", "1 text(s) were truncated"):
-        assert finding in caplog.text
+    assert "1 text(s) have conflicting labels, in rows 1, 55" in caplog.text
     assert model.predict([*NEW, texts[-1]]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("encoder", ["tiny", pytest.param(None, marks=pytest.mark.full)])
+def test_a_label_in_the_last_sentence_of_1500_words_is_learnt(encoder, tiny_bert):
+    rng, labels = np.random.default_rng(0), [0, 1] * 10
+    endings = [
+        ["Please cancel it all.", "I want to cancel."],
+        ["Thanks, all is fine.", "Thanks a lot for it."],
+    ]
+    texts = [" ".join([*rng.choice(tiny.SENTENCES, 120), "."]) for _ in labels]
+    texts = [
+        f"{text} {rng.choice(endings[label])}" for text, label in zip(texts, labels, strict=True)
+    ]
+    assert min(len(text.split()) for text in texts) > 1400
+    model = Classifier("fast", encoder=encoder and tiny_bert).fit(texts[:12], labels[:12])
+    assert model.predict(texts[12:]).tolist() == labels[12:]
+
+
+def test_a_model_of_short_texts_reads_a_long_one_to_its_end(fitted, caplog):
+    texts = ["the " * 70 + f"{words} " * 99 for words in TOPICS.values()]
+    assert fitted.predict(texts).tolist() == list(TOPICS) and not caplog.text
 
 
 @pytest.mark.full
@@ -164,16 +186,16 @@ def test_other_methods(method, fitted):
     ],
 )
 def test_kinds_of_column(column):
-    rows = arguments.as_rows(column([" a", "b"]), column([7, 8]))
+    rows, _ = arrays.as_rows(column([" a", "b"]), column([7, 8]))
     assert json.dumps(rows) == '[[1, ["a"], 7], [2, ["b"], 8]]'
 
 
 def test_pairs_frames_and_missing_texts():
     pairs = [("a", "b"), ("c", "d")]
     for given in (pairs, np.array(pairs), pandas.DataFrame(pairs, columns=["x", "y"])):
-        assert arguments.as_texts(given) == pairs
+        assert arrays.as_texts(given) == pairs
     gaps = pandas.DataFrame({"text": pandas.array(["a", None], "string")})
-    assert arguments.as_texts(gaps) == arguments.as_texts(["a", np.nan]) == [("a",), ("",)]
+    assert arrays.as_texts(gaps) == arrays.as_texts(["a", np.nan]) == [("a",), ("",)]
 
 
 @pytest.mark.parametrize(
@@ -182,13 +204,16 @@ def test_pairs_frames_and_missing_texts():
         ({}, "ab", [0, 1], "one str"),
         ({}, {"a": 0, "b": 1}, [0, 1], "one dict"),
         ({}, ["a", "b"], [0], "2 texts and 1 labels"),
-        ({}, [], [], "0 rows"),
+        ({}, [], [], "0 labelled rows"),
         ({}, ["a", ("b", "c")], [0, 1], "Row 2 holds 2"),
         ({}, [(1, "a"), (2, "b")], [0, 1], "with a number"),
         ({}, ["a", "b"], ["x", "X"], "only one class"),
-        ({}, ["a", "b"], [["x", "y"], ["x"]], "label in row 1 is a list"),
+        ({}, ["a", "b"], [["x", "y"], "x"], "row 2 is not a list"),
         ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),
         ({}, ["a"] * 1001, range(1001), "limit is 1,000"),
+        ({}, ["same"] * 9 + ["Same "], [0, 1] * 5, "Nothing can be learnt"),
+        ({}, ["a", "a", "b", "b"], [0, 1, 0, 1], "Nothing can be learnt"),
+        ({}, ["", " "] * 4, [0, 1, 2, 3] * 2, "Nothing can be learnt"),
         ({"preset": "fats"}, TEXTS, LABELS, "Did you mean fast"),
         ({"method": "tmux"}, TEXTS, LABELS, "Did you mean tmix"),
         ({"encoder": "cnn"}, TEXTS, LABELS, "for experiments"),
@@ -205,3 +230,64 @@ def test_texts_must_be_of_the_fitted_kind(fitted):
         fitted.predict("late")
     with pytest.raises(ValueError, match="fitted on single texts"):
         fitted.predict([("a", "b")])
+
+
+def test_names_are_words_only_if_all_have_letters():
+    assert features.as_words(["Card_arrival", "top-up"]) == ["card arrival", "top up"]
+    assert (
+        features.as_words([0, 1])
+        == features.as_words(["1", "a"])
+        == features.as_words([True, 2])
+        == []
+    )
+
+
+def test_class_names_outlast_cross_val_predict(fitted):
+    (train, test), named = np.split(np.array([0, 1, 2, 4, 5, 6, 3, 7]), [6]), clone(fitted)
+    named.set_params(class_names=sorted(TOPICS))
+    folds = [(train, test), (test, train)]
+    found = cross_val_predict(named, TEXTS, LABELS, cv=folds, method="predict_proba")[test]
+    texts, labels = np.array(TEXTS), np.array(LABELS)
+    expected = clone(fitted).fit(X=texts[train], y=labels[train]).predict_proba(X=texts[test])
+    np.testing.assert_array_equal(found, expected)
+    nameless = clone(fitted).fit(texts[train], train // 4).predict_proba(texts[test])
+    assert np.abs(nameless - expected).max() > 1e-4
+
+
+def test_sample_weights(fitted):
+    def probabilities(weight):
+        texts, labels = [*TEXTS, NEW[0]], [*LABELS, "delivery"]  # The last is wrong.
+        return clone(fitted).fit(texts, labels, [2] * 8 + [weight]).predict_proba(NEW)
+
+    np.testing.assert_array_equal(probabilities(0), fitted.predict_proba(NEW))
+    assert probabilities(0.1)[0, 0] > probabilities(20)[0, 0] + 0.05
+    for weights in ([1], [-1] * 8, [0] * 8, [np.nan] * 8, ["a"] * 8):
+        with pytest.raises(ValueError, match="weight"):
+            clone(fitted).fit(TEXTS, LABELS, weights)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+        "check_estimator_tags_renamed",
+        "check_valid_tag_types",
+        "check_no_attributes_set_in_init",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_parameters_default_constructible",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_mixin_order",
+        "check_estimators_unfitted",
+    ],
+)
+def test_scikit_learns_checks_that_need_no_numeric_features(check):
+    getattr(estimator_checks, check)("Classifier", Classifier())
+
+
+def test_past_the_bound_on_memory_nothing_is_cached_and_the_model_is_the_same(fitted, monkeypatch):
+    monkeypatch.setattr(features, "_MOST_CACHED_BYTES", 1000)
+    monkeypatch.delattr(features, "cache_lower_layers")
+    found = clone(fitted).fit(TEXTS, LABELS).predict_proba(NEW)
+    np.testing.assert_allclose(found, fitted.predict_proba(NEW), atol=1e-4)

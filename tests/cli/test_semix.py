@@ -32,7 +32,7 @@ def model(tmp_path_factory, tiny_bert, one_device):
     folder = tmp_path_factory.mktemp("fit")
     (folder / "a.csv").write_text(TRAINING)
     flags = ["--preset=fast", f"--encoder={tiny_bert}", "--seed=2", f"--out={folder / 'model'}"]
-    semix.main(["fit", str(folder / "a.csv"), *flags])
+    semix.main(["fit", str(folder / "a.csv"), "--keep_texts", *flags])
     return folder / "model"
 
 
@@ -68,19 +68,6 @@ def test_help_and_inspect_import_nothing_heavy(arguments, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert imported & {"semix_jax", "jax", "transformers", "sklearn", "pyarrow"} == {"semix_jax"}
-
-
-@pytest.mark.full
-def test_sample_files(run, test_files):
-    for name, case in json.loads((test_files / "inputs/expected.json").read_bytes()).items():
-        arguments = "inspect", test_files / "inputs" / name, "--json", *case.get("args", [])
-        if "rows" in case:
-            assert json.loads(run(*arguments))["rows"] == case["rows"], name
-            continue
-        with pytest.raises(SystemExit) as refusal:
-            run(*arguments)
-        message = refusal.value.code.replace(str(arguments[1]), "").lower()
-        assert all(word in message for word in case["error_mentions"]), name
 
 
 def test_predict_gives_a_line_a_row_and_agrees_with_python(run, model, tiny_bert, monkeypatch):
@@ -124,8 +111,8 @@ def test_evaluate(run, model):
         run("evaluate", model, "a.csv", "--report=a.html")
 
 
-def test_fit_ends_with_an_estimate_and_can_leave_the_texts_out(run, tiny_bert, tmp_path):
-    flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model", "--no-texts"
+def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_path):
+    flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model"
     printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
     assert re.search(r"accuracy: [78]\d% \(90% interval .*\), from 6 held-out rows", printed)
     stored = b"".join(path.read_bytes() for path in (tmp_path / "model").rglob("*.*"))
@@ -172,13 +159,6 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
     book.save(tmp_path / "b.xlsx")
     (row,) = json.loads(run("inspect", "b.xlsx", "--json"))["rows"]
     assert row == {"text": book.active["B2"].value, "label": "mine"}
-
-
-def test_suggest_says_when_csv_alters_a_text(run, model, caplog):
-    run("suggest", model, "a.txt", "--out=b.xlsx", files={"a.txt": "@shop my parcel\nlogin\n"})
-    assert "formula" not in caplog.text
-    run("suggest", model, "a.txt", "--out=b.csv")
-    assert "1 text(s) start like a formula" in caplog.text
 
 
 def test_a_class_name_cannot_steer_the_terminal(run):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import openpyxl
 import pyarrow
@@ -8,7 +9,6 @@ import pyarrow.parquet
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.labels import find_classes
 from semix_jax.errors import UsageError
 
 ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]
@@ -103,6 +103,26 @@ def test_uncalculated_formulas_and_odd_formats_pass_as_texts_but_not_as_labels(t
         read(path)
 
 
+def test_styled_empty_rows_never_reach_openpyxl(tmp_path, monkeypatch):
+    write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", "x"]])
+    styled = '<row r="{0}"><c r="A{0}" s="0"/><c r="B{0}" s="0"></c></row><row r="{1}" ht="9"/>'
+    rows = "".join(styled.format(n, n + 1) for n in range(3, 2003, 2))
+    rows += '<row r="2003"><c r="A2003"><v>7</v></c><c r="B2003"><v>8</v></c></row></sheetData>'
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as source,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as target,
+    ):
+        for name in source.namelist():
+            end = rows if name.endswith("sheet2.xml") else "</sheetData>"
+            target.writestr(name, source.read(name).replace(b"</sheetData>", end.encode()))
+    parsed, cell = [], openpyxl.cell.ReadOnlyCell
+    make = cell.__init__
+    monkeypatch.setattr(cell, "__init__", lambda *a, **k: parsed.append(a) or make(*a, **k))
+    rows = tables.read(tmp_path / "b.xlsx", tables.Hints()).rows
+    assert rows == [(2, ("a",), "x"), (2003, ("7",), "8")]
+    assert 0 < len(parsed) < 100
+
+
 def test_a_failed_lookup_is_no_class(tmp_path):
     write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", "#N/A"]])
     with pytest.raises(UsageError, match="label in row 2 is an error"):
@@ -121,7 +141,8 @@ def test_two_tables_in_a_workbook_are_refused(tmp_path):
         ("a.csv", " \n", "empty"),
         ("a.csv", "text,label\n", "empty"),
         ("a.csv", b"text,label\ncaf\xe9,x", "encoding"),
-        ("a.csv", 'text,label\n"a\nb",x\n\nc, ', "row 4 has no label"),
+        ("a.csv", 'text,label\n"a\nb",x\n\nc', "row 4 has 1 cell"),
+        ("a.csv", "", "empty"),
         ("a.csv", "text,label\na, b,x", "row 2 has 3 cell"),
         ("a.csv", 'text,label\na,x\n"b,y\nc,z', "quotes in row 3"),
         ("a.tsv", 'text\tlabel\n"open\t0\nshut"\t1', "quote in row 2 may be"),
@@ -129,8 +150,8 @@ def test_two_tables_in_a_workbook_are_refused(tmp_path):
         ("a.csv", "text,shop\na,x", "'text', 'shop'.*label_column"),
         ("a.csv", "text,sentiment,intent\na,x,y", "more than one column"),
         ("a.csv", "text,Text,label\na,b,x", "2 columns are called"),
-        ("a.jsonl", '{"text": "a", "label": [1]}', "label in row 1 is a list"),
-        ("a.jsonl", '{"text": "a", "label": NaN}', "row 1 has no label"),
+        ("a.jsonl", '{"text": "a", "label": [[0, 5, "PER"]]}', "label in row 1 is a list"),
+        ("a.jsonl", '{"text": "a", "label": NaN}', "no row has a label in 'label'"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{"label": 1}', "row 2 has no text"),
         ("a.jsonl", '{"text": "\\ud83d", "label": 1}', "half of a character"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{oops', "line 2"),
@@ -143,8 +164,3 @@ def test_two_tables_in_a_workbook_are_refused(tmp_path):
 def test_refusals_name_the_cause(tmp_path, name, content, message):
     with pytest.raises(UsageError, match=f"{name}: .*{message}"):
         read(tmp_path / name, content)
-
-
-def test_classes_merge_by_case_but_not_by_numeric_value():
-    assert find_classes(["refund", "Refund", "Refund", "b"]) == ("Refund", "b")
-    assert json.dumps(find_classes([10, "a", 1, 1.0, True, 2])) == '[1, 1.0, true, 2, 10, "a"]'

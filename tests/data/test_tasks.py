@@ -1,11 +1,8 @@
-import socket
-
-import huggingface_hub.hf_api
 import pyarrow
 import pyarrow.parquet
 import pytest
 
-from semix_jax.data import hub, tasks
+from semix_jax.data import tasks
 from semix_jax.errors import UsageError
 from tests.support import tiny
 
@@ -41,20 +38,11 @@ def test_a_repository_in_the_hubs_layout(tmp_path, monkeypatch):
     config.source.train.hub = config.source.eval.hub = str(repository)
     task = tasks.load(config)
     assert task.train.texts == [("a", "train"), ("b", "d")]
-    assert [task.classes[label] for label in task.train.labels] == ["not_entailment", "entailment"]
+    assert [task.target.classes[label] for label in task.train.strata] == [
+        "not_entailment",
+        "entailment",
+    ]
     assert task.evaluation.texts[0] == ("a", "validation")
-
-
-def test_a_hub_that_never_answers_names_the_flag(tmp_path, monkeypatch):
-    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
-    monkeypatch.setattr(hub, "_PATIENCE_SECONDS", 0.2)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", endpoint)
-        monkeypatch.setattr("datasets.config.HF_ENDPOINT", endpoint)
-        with pytest.raises(UsageError, match=r"--config\.data\.dir.*rte/train\.jsonl"):
-            tasks.load(tiny.packaged_config("rte"))
-    assert not huggingface_hub.constants.HF_HUB_OFFLINE  # Models can still be fetched.
 
 
 def test_a_folder_without_the_task_names_the_file(tmp_path):
@@ -66,8 +54,8 @@ def test_a_folder_without_the_task_names_the_file(tmp_path):
 
 def test_own_files_replace_the_task(tmp_path):
     task = tasks.load(own_files(tmp_path, "text,label\na,Yes\nb,no", "label,review\nYES,c"))
-    assert (task.name, task.classes) == ("train_file", ("Yes", "no"))
-    assert (task.train.labels.tolist(), task.evaluation.labels.tolist()) == ([0, 1], [0])
+    assert (task.name, task.target.classes) == ("train_file", ("Yes", "no"))
+    assert (task.train.strata.tolist(), task.evaluation.strata.tolist()) == ([0, 1], [0])
 
 
 @pytest.mark.parametrize(
@@ -108,5 +96,5 @@ def test_benchmarks_load(test_files, name, sizes, sentences, commonest):
     task = tasks.load(config)
     assert [len(part) for part in task.parts] == sizes
     assert len(task.train.texts[0]) == sentences
-    counts = [(task.train.labels == label).sum() for label in range(len(task.classes))]
-    assert task.classes[counts.index(max(counts))] == commonest
+    counts = [(task.train.strata == label).sum() for label in range(len(task.target.classes))]
+    assert task.target.classes[counts.index(max(counts))] == commonest

@@ -1,7 +1,8 @@
+import jax
 import numpy as np
 from flax import nnx
 
-from semix_jax.classifier import names
+from semix_jax.classifier import features
 from semix_jax.data.tokens import are_cut, tokenize
 from semix_jax.encoders import masked_lm, pretrained, readers
 from semix_jax.encoders.dropout import NO_DROPOUT
@@ -37,18 +38,23 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
         return whole.head(states) @ table.T + whole.head.output.bias[...]
 
     np.testing.assert_allclose(logits(states), whole(texts, NO_DROPOUT)[masks], atol=1e-4)
-    words = names.word_vectors(loaded, table, ["order", "late"])
     step = 1e-2 * np.eye(tiny.WIDTH)
     rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2
     expected = rises[:, [tiny.VOCABULARY.index(word) for word in ("order", "late")]].T
-    found = names.slopes_at_mask(loaded, words, np.asarray(states[:1]))
+    found = features.names_at_mask(loaded, whole.encoder, ["order", "late"], np.asarray(states[:1]))
     np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+def test_the_language_models_head_computes_in_float32(tiny_bert):
+    loaded = pretrained.load(tiny_bert, 64)
+    texts, _ = tiny.pack(tiny.corpus(loaded.tokenizer).tokens)
+    model = masked_lm.MaskedLanguageModel(loaded, nnx.Rngs(0))
+    text = jax.jit(lambda model: model(texts, NO_DROPOUT)).lower(model).as_text()
+    assert text.count("stablehlo.dot_general") == text.count("[HIGHEST, HIGHEST]") > 0
 
 
 def test_a_model_is_read_where_it_was_trained(tiny_bert, tmp_path):
     judge = tiny.write_bert(tmp_path, architectures=["BertForSequenceClassification"])
     for name, pooling in ((tiny_bert, "mean"), (judge, "cls")):
-        readout = readers.pooled(pretrained.load(name, 64), name, pairs=False).spec.readout
+        readout = readers.pooled(pretrained.load(name, 64)).spec.readout
         assert (readout.poolings, readout.pooler) == ((pooling,), False)
-    prefixed = readers.pooled(pretrained.load(judge, 64), "intfloat/e5-base", pairs=False)
-    assert len(spelt(prefixed, "late").split()) == 5

@@ -1,0 +1,209 @@
+"""Linear heads in closed form, and how much weight each deserves.
+
+A head's weight follows from scores of rows that it was not fitted to. Closed forms give those
+for every row at the cost of one fit.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from semix_jax.classifier import presets
+from semix_jax.data.examples import Examples
+from semix_jax.targets import MultiLabel
+
+
+class Linear(NamedTuple):
+    kernel: np.ndarray  # [parts * width, classes]
+    bias: np.ndarray
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors.reshape(len(vectors), len(self.kernel)) @ self.kernel + self.bias
+
+    def times(self, factor: float) -> "Linear":
+        return Linear(self.kernel * factor, self.bias * factor)
+
+    def plus(self, other: "Linear") -> "Linear":
+        return Linear(self.kernel + other.kernel, self.bias + other.bias)
+
+
+class Standardizer(NamedTuple):
+    """Moves the vectors' mean to zero and their mean squared length to one."""
+
+    centre: np.ndarray
+    spread: float
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, rows: Examples) -> "Standardizer":
+        centre = rows.balanced_weights @ vectors
+        squares = np.square(vectors - centre).sum(axis=1)
+        # Equal texts differ by rounding, which must not be magnified.
+        return cls(centre, max(np.sqrt(np.average(squares, weights=rows.weights)), 1e-3))
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return (vectors - self.centre) / self.spread
+
+    def head(self, directions: np.ndarray, bias: np.ndarray | None = None) -> Linear:
+        """Scores raw vectors along [classes, width] directions. Each row's scores sum to 0."""
+        kernel = (directions - directions.mean(axis=0)).T / self.spread
+        return Linear(kernel, (0 if bias is None else bias - bias.mean()) - self.centre @ kernel)
+
+
+def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarray]:
+    """Fits linear discriminant analysis with a ridge and equally likely classes.
+
+    Class c scores -(d_c - s / n_c) / 2, where d_c is the squared Mahalanobis distance to the
+    mean of its n_c rows. That mean's own error adds s / n_c to d_c, for a variance s within
+    classes, and would otherwise count against small classes.
+
+    Returns:
+        The head, and [rows, classes] scores from heads that did not see the row. The only row
+        of a class gives that class its lowest score.
+    """
+    standardize, own, weights = Standardizer.of(vectors, rows), rows.targets, rows.weights
+    points, shares = standardize(vectors), own * weights[:, None]
+    means = _class_means(points, rows)
+    residuals = points - own @ means
+    precision = np.linalg.inv(
+        residuals.T * weights @ residuals + presets.RIDGE * np.eye(points.shape[1])
+    )
+    directions, pulls = means @ precision, residuals @ precision
+    bias = -0.5 * _dots(means, directions)
+
+    # Leaving out a row of weight w stretches its residual r by a, and takes w a r r' from the
+    # scatter. Sherman and Morrison's formula gives the distances under the new precision.
+    totals, squares = shares.sum(axis=0), np.square(shares).sum(axis=0)
+    is_alone = own & (own.sum(axis=0) == 1)
+    others = np.where(is_alone, totals, np.maximum(totals - shares, 1e-12))
+    stretch = (totals / others)[own]
+    distances = _dots(points, points @ precision)[:, None] - 2 * (points @ directions.T + bias)
+    along, taken = _dots(points, pulls)[:, None] - pulls @ means.T, weights * stretch
+    distances += (taken / (1 - taken * _dots(residuals, pulls)))[:, None] * along**2
+    distances[own] *= stretch**2
+
+    with_peers = weights @ ~is_alone.any(axis=1)
+    variance = weights @ (distances[own] / stretch) / (with_peers or 1)
+    # Under weights, 1 / n is the sum of their squares over the square of their sum.
+    errors = np.where(is_alone, 1, np.clip((squares - np.square(shares)) / np.square(others), 0, 1))
+    left_out = -0.5 * (distances - variance * errors)
+    left_out = np.where(is_alone, left_out.min(axis=1, keepdims=True), left_out)
+    head = standardize.head(directions, bias + 0.5 * variance * squares / np.square(totals))
+    return head, left_out - left_out.mean(axis=1, keepdims=True)
+
+
+def ridge(vectors: np.ndarray, rows: Examples, names: np.ndarray) -> tuple[Linear, np.ndarray]:
+    """Regresses each class's label, less its mean, on the vectors. It suits independent labels.
+
+    The penalty pulls the kernel towards the multiple of the names' directions that fits best.
+
+    Returns:
+        The head, and [rows, classes] scores from heads that did not see the row.
+    """
+    standardize, weights = Standardizer.of(vectors, rows), rows.weights
+    points, centred = standardize(vectors), rows.targets - rows.balanced_weights @ rows.targets
+    prior = (names - names.mean(axis=0)).T
+    prior *= (
+        agreement(by_names := points @ prior, rows) * size(centred, rows) / size(by_names, rows)
+    )
+    penalty = presets.MULTI_LABEL_RIDGE * np.eye(points.shape[1])
+    pulls = points @ np.linalg.inv(points.T * weights @ points + penalty)
+    kernel = prior + pulls.T * weights @ (centred - points @ prior)
+    # Leaving a row out divides its error by 1 - leverage, and moves the labels' mean too.
+    shares = rows.balanced_weights[:, None]
+    leverage = (weights * _dots(points, pulls))[:, None] + shares
+    errors = (centred - points @ kernel) / np.maximum(1 - leverage, 1e-9)
+    head = Linear(kernel / standardize.spread, -standardize.centre @ kernel / standardize.spread)
+    return head, centred / np.maximum(1 - shares, 1e-9) - errors
+
+
+class Probe:
+    """The heads that follow from a frozen encoder's vectors of the training rows.
+
+    Their weights are settled here, since an encoder that has trained on a row agrees with it.
+
+    Vectors are [rows, parts, width]. The first part is the whole text, which names and
+    fine-tuning go by.
+
+    Attributes:
+        left_out: each row's scores from a head fitted to the others, of unit size.
+    """
+
+    def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
+        self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
+        self._standardize = Standardizer.of(self._whole, rows)
+        self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]]
+        if isinstance(rows.target, MultiLabel):
+            self._solve, self._trust_in_names = functools.partial(ridge, names=names), 0.0
+        else:
+            by_names = self._standardize.head(names)(self._whole)
+            self._solve, self._trust_in_names = discriminant, agreement(by_names, rows) ** 2
+        _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
+        self.left_out = self._left_out[0]
+        of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
+        self._trust = [presets.LEAST_TRUST + of_whole]
+        self._trust += [presets.SENTENCE_WEIGHT * each**2 for each in of_sentences]
+
+    @property
+    def centred(self) -> np.ndarray:
+        return self._whole - self._standardize.centre
+
+    def head(self, vectors: np.ndarray) -> Linear:
+        """Fits the weighted head to the training rows' vectors, fine-tuned or not."""
+        fits = zip(self._fit_parts(vectors), self._trust, strict=True)
+        heads = [head.times(trust) for (head, _), trust in fits]
+        heads[0] = heads[0].plus(self._name_head(vectors[:, 0]))
+        kernels, biases = zip(*heads, strict=True)
+        return Linear(np.vstack(kernels), np.sum(biases, axis=0))
+
+    def held_out(self) -> np.ndarray:
+        """Returns the training rows' scores as `head` would give them to new rows."""
+        by_names = self._name_head(self._whole)(self._whole)
+        return np.tensordot(self._trust, self._left_out, 1) + by_names
+
+    def start_head(self) -> Linear:
+        """Points at each class's mean, and towards its name. Fine-tuning starts from it."""
+        means = _class_means(self._standardize(self._whole), self.rows)
+        head = self._standardize.head(unit(means))
+        share = presets.NAMES_AT_START * size(head(self._whole), self.rows)
+        head = head.plus(self._name_head(self._whole).times(share))
+        length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
+        return head.times(presets.START_LENGTH / max(length, 1e-6))
+
+    def _fit_parts(self, vectors: np.ndarray) -> Iterator[tuple[Linear, np.ndarray]]:
+        """Yields each part's head and left-out scores, scaled so that those have unit size."""
+        for part in vectors.swapaxes(0, 1):
+            head, left_out = self._solve(part, self.rows)
+            scale = 1 / size(left_out, self.rows)
+            yield head.times(scale), scale * left_out
+
+    def _name_head(self, vectors: np.ndarray) -> Linear:
+        head = Standardizer.of(vectors, self.rows).head(self.names)
+        return head.times(self._trust_in_names / size(head(vectors), self.rows))
+
+
+def size(scores: np.ndarray, rows: Examples) -> float:
+    """The root mean square of [rows, classes] scores, or 1 if there is nothing to scale."""
+    found = np.sqrt(rows.balanced_weights @ np.square(scores).mean(axis=1))
+    return found if found > 1e-6 else 1.0
+
+
+def agreement(scores: np.ndarray, rows: Examples) -> float:
+    """The correlation of centred scores with the labels, or 0 if that is negative."""
+    centred = rows.targets - rows.balanced_weights @ rows.targets
+    covariance = rows.balanced_weights @ np.mean(scores * centred, axis=1)
+    return max(covariance / (size(scores, rows) * size(centred, rows)), 0.0)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+
+
+def _class_means(points: np.ndarray, rows: Examples) -> np.ndarray:
+    shares = rows.targets.T * rows.weights
+    return shares @ points / shares.sum(axis=1, keepdims=True)
+
+
+def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", left, right)

@@ -1,0 +1,159 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from semix_jax import Classifier
+from semix_jax.classifier import card
+from tests.support import tiny
+
+pytestmark = pytest.mark.usefixtures("one_device")
+TEXTS, LABELS = tiny.SENTENCES[:6], ["a`\n# <b>", "c"] * 3
+NEW = ["", " Où est <mask> [SEP] <pad>? ", " ".join(tiny.SENTENCES), *tiny.SENTENCES[6:8]]
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory, one_device):
+    source = tiny.write_bert(tmp_path_factory.mktemp("source"))
+    model = Classifier(seed=3, encoder=source).fit(TEXTS, LABELS)
+    shutil.rmtree(source)
+    return model
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
+    fitted.save(tmp_path / "new/first", keep_texts=True)
+    moved = (tmp_path / "new/first").rename(tmp_path / "moved")
+    loaded = Classifier.load(moved)
+    np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
+    assert (loaded.get_params(), loaded.estimate_) == (fitted.get_params(), fitted.estimate_)
+    assert loaded.explain(NEW) == fitted.explain(NEW)
+    assert {Path(name).suffix for name in contents(moved)} == {".json", ".safetensors", ".md"}
+    assert '- `"a\\u0060\\n# \\u003cb>"`' in (moved / "README.md").read_text()
+    loaded.save(tmp_path / "again", keep_texts=True)
+    assert contents(tmp_path / "again") == contents(moved)
+
+
+def test_a_folder_of_format_1_gives_what_it_gave():
+    folder = Path(__file__).with_name("format_1")
+    expected = json.loads(folder.with_suffix(".json").read_bytes())
+    found = Classifier.load(folder).predict_proba(list(expected))
+    np.testing.assert_allclose(found, list(expected.values()), atol=1e-5)
+
+
+def test_a_folder_of_format_1_says_what_it_lacks_and_saves_whole(tmp_path):
+    model = Classifier.load(Path(__file__).with_name("format_1"))
+    assert model.estimate_ is None
+    for method in (model.novelty, model.explain, model.suggest):
+        with pytest.raises(ValueError, match="Fit it again"):
+            method(NEW)
+    model.save(tmp_path)
+    again = Classifier.load(tmp_path)
+    np.testing.assert_array_equal(again.predict_proba(NEW), model.predict_proba(NEW))
+
+
+def test_a_folder_of_format_2_gives_what_it_gave():
+    folder = Path(__file__).with_name("format_2")
+    expected, model = json.loads(folder.with_suffix(".json").read_bytes()), Classifier.load(folder)
+    texts = expected["texts"]
+    np.testing.assert_allclose(model.predict_proba(texts), expected["probabilities"], atol=1e-5)
+    np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
+    assert model.predict(texts, abstain=True).tolist() == expected["labels"]
+    assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
+    assert model.estimate_["balanced_accuracy"] == pytest.approx(expected["estimate"], abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["heads.safetensors", "encoder_0/model.safetensors"])
+def test_a_folder_without_checksums_never_gives_nan(name, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_2"), tmp_path / "model")
+    (folder / name).write_bytes(
+        (folder / name).read_bytes()[:-300].ljust((folder / name).stat().st_size, b"\xff")
+    )
+    with pytest.raises(ValueError, match=r"damaged|finite"):
+        Classifier.load(folder).predict_proba(NEW)
+
+
+def test_the_texts_are_left_out_unless_asked_for(fitted, tmp_path):
+    fitted.save(tmp_path)
+    assert not any(text.encode() in data for text in TEXTS for data in contents(tmp_path).values())
+    assert [near["text"] for near in Classifier.load(tmp_path).explain(TEXTS[:1])[0]] == [None] * 3
+
+
+def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monkeypatch):
+    fitted.save(folder := tmp_path / "model")
+    (folder / "README.md").write_text("first")
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match="holds a model already"):
+        fitted.save(folder)
+    with pytest.raises(ValueError, match="holds model, which is not part"):
+        fitted.save(tmp_path, overwrite=True)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(card, "render", lambda ensemble: 1 / 0)
+        fitted.save(folder, overwrite=True)
+    assert contents(tmp_path) == before
+    fitted.save(folder, overwrite=True)
+    assert contents(tmp_path).keys() == before.keys()
+    assert contents(tmp_path) != before
+    (folder / "texts.json").write_text("[]")  # The model has none, so these are the user's.
+    Classifier.load(folder)
+    with pytest.raises(ValueError, match=r"holds texts\.json"):
+        fitted.save(folder, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("classifier.json", lambda b: b.replace(b'version": 3', b'version": 4'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
+        ("heads.safetensors", lambda b: b[:-8], "damaged"),
+        ("memory.safetensors", lambda b: b[:-8], "damaged"),
+        ("texts.json", lambda b: b"[]", "damaged"),
+        ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),
+        ("encoder_0/model.safetensors", lambda b: b[:-8], "damaged"),
+        ("encoder_0/model.safetensors", lambda b: b[:-400] + bytes(400), "has changed"),
+        ("heads.safetensors", lambda b: b[:-8] + bytes(8), "has changed"),
+        ("encoder_0/tokenizer.json", lambda b: b.replace(b'"card"', b'"cord"'), "has changed"),
+    ],
+)
+def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
+    fitted.save(tmp_path, keep_texts=True)
+    (tmp_path / name).write_bytes(edit((tmp_path / name).read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        Classifier.load(tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("preset", "encoder", "kind"),
+    [
+        ("accurate", None, "single"),
+        ("accurate", "tiny", "pairs"),
+        ("accurate", "tiny", "long, with several labels"),
+        ("paper", "tiny", "pairs"),
+        ("fast", None, "pairs"),
+        ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "single"),
+    ],
+)
+def test_pytorch_runs_the_cards_snippet_to_the_same_end(preset, encoder, kind, tiny_bert, tmp_path):
+    pytest.importorskip("torch")
+    texts, labels, new, pairs = TEXTS, LABELS, NEW, kind == "pairs"
+    if pairs:
+        texts, new = (list(zip(t, t[::-1], strict=True)) for t in (TEXTS, NEW))
+        new.append((NEW[3], NEW[2]))
+    if kind == "long, with several labels":
+        texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 2
+    model = Classifier(preset, encoder=tiny_bert if encoder == "tiny" else encoder)
+    model.fit(texts, labels).save(tmp_path)
+    snippet = re.search("```python\n(.*?)```", (tmp_path / "README.md").read_text(), re.DOTALL)[1]
+    exec(snippet, scope := {})
+    theirs = [scope["probabilities"](tmp_path, *(text if pairs else [text])) for text in new]
+    ours = Classifier.load(tmp_path).predict_proba(new)
+    np.testing.assert_allclose(ours, np.stack(theirs), atol=1e-4, rtol=0)
+    np.testing.assert_allclose(model.predict_proba(new[-1:])[0], ours[-1], atol=1e-5, rtol=0)
+    assert np.ptp(ours[:, 0]) > 1e-3

@@ -1,0 +1,172 @@
+"""What `predict` and `suggest` write, and how it reads back. The model is a stand-in."""
+
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from semix_jax.classifier import storage, suggest
+from semix_jax.cli import process, semix
+from semix_jax.data import tables
+from semix_jax.data.tables import reader, writer
+
+FORMATS = ["csv", "xlsx", "jsonl"]
+
+
+@pytest.fixture
+def predict(tmp_path, monkeypatch):
+    """Runs `predict` in a new folder, with a model that gives the answers in turn."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(process, "prepare", lambda: None)
+    idle = dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0)
+    model = SimpleNamespace(reads_pairs=False, **idle)
+    monkeypatch.setattr(storage, "load", lambda _: model)
+
+    def predict(command, given=("guess",), field="label"):
+        def answers(texts, **options):
+            rest = {"confidence": 1.0, "probabilities": {"a": 1.0, "b": 0.0}, "novelty": 0.0}
+            return [{field: given[n % len(given)], **rest} for n in range(len(texts))]
+
+        model.answers = answers
+        semix.main(["predict", "model", *command.split()])
+
+    return predict
+
+
+@pytest.fixture
+def inspect(capsys):
+    def inspect(command):
+        semix.main(["inspect", "--json", *command.split()])
+        return [tuple(row.values()) for row in json.loads(capsys.readouterr().out)["rows"]]
+
+    return inspect
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("header", ["intent", "Category", "label", "LABEL "])
+def test_the_users_labels_stay_the_truth(predict, inspect, header, suffix):
+    Path("a.csv").write_text(f"text,{header}\nlate,mine\n")
+    predict(f"a.csv --out b.{suffix}")
+    predict(f"b.{suffix} --out c.{suffix}")
+    assert inspect(f"b.{suffix}") == inspect(f"c.{suffix}") == [("late", "mine")]
+
+
+def test_the_users_labels_win_in_a_file_of_the_last_release(predict, inspect):
+    header = "text,intent,label,confidence,probability_a,probability_b,novelty"
+    Path("a.csv").write_text(f"{header}\nlate,mine,a,0.6,0.6,0.4,0.1\n")
+    assert inspect("a.csv") == [("late", "mine")]
+
+
+def test_a_confidence_of_the_users_own_is_no_prediction(predict, inspect):
+    Path("a.csv").write_text("text,label,confidence\nlate,mine,0.9\n")
+    predict("a.csv --out b.csv")
+    assert inspect("a.csv") == inspect("b.csv") == [("late", "mine")]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_predictions_are_labels_only_by_name(predict, inspect, suffix):
+    Path("a.txt").write_text("late\n")
+    predict(f"a.txt --out b.{suffix}")
+    predict(f"b.{suffix} --out c.{suffix}")
+    for name in "bc":
+        with pytest.raises(SystemExit, match=r"predictions.*--label_column"):
+            inspect(f"{name}.{suffix}")
+    assert inspect(f"b.{suffix} --label_column label") == [("late", "guess")]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_formulas_read_back_as_they_were(predict, inspect, suffix):
+    texts = ["@shop", "'@shop", "''=1", "'tis", "-5", "- a", "＝1"]
+    Path("a.txt").write_text("\n".join(texts), "utf-8")
+    predict(f"a.txt --out b.{suffix}", ["+1"])
+    predict(f"b.{suffix} --out c.{suffix}")
+    for name in "bc":
+        assert inspect(f"{name}.{suffix} --label_column label") == [(t, "+1") for t in texts]
+
+
+SEVERAL = [["Arts, Crafts", "+1"], ["Arts, Crafts"], [], None, ["Arts", "Crafts"], ['it\'s "é"']]
+
+
+def copy_to_label_column(name, column):
+    """Copies a column's cells into `label`, as a user would, and reads the result for a model."""
+    table = reader.open_table(path := Path(name), tables.Hints(), path.suffix)
+    header = [cell for cell in table.header if cell != "label"]
+    records = [dict(zip(table.header, cells, strict=True)) for _, cells in table.rows()]
+    rows = [[record[cell] for cell in [*header, column]] for record in records]
+    writer.write(path, [*header, "label"], rows)
+    return tables.read(path, tables.Hints(multi_label=True))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_several_predicted_labels_read_back(predict, inspect, suffix):
+    Path("a.txt").write_text("\n".join("abcdef"))
+    predict(f"a.txt --out b.{suffix}", SEVERAL, field="labels")
+    with pytest.raises(SystemExit, match="are predictions"):
+        inspect(f"b.{suffix}")
+    found = copy_to_label_column(f"b.{suffix}", "labels")
+    assert [list(row.label) for row in found.rows] == [own for own in SEVERAL if own is not None]
+    assert found.unlabelled == [("d",)]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_several_suggested_labels_read_back(predict, monkeypatch, suffix):
+    given = [own for own in SEVERAL if own is not None]
+    chosen = [{"row": 1, "text": "@a", "suggested": own, "confidence": 0.5} for own in given]
+    monkeypatch.setattr(suggest, "suggest", lambda *_: chosen)
+    Path("a.txt").write_text("@a")
+    semix.main(["suggest", "model", "a.txt", f"--out=b.{suffix}"])
+    found = copy_to_label_column(f"b.{suffix}", "suggested")
+    assert [(*row.text, list(row.label)) for row in found.rows] == [("@a", own) for own in given]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("content", ["text,a,b\nlate,1,1", "text,label,label2\nlate,a,b"])
+def test_the_users_several_labels_stay_the_truth(predict, inspect, content, suffix):
+    Path("a.csv").write_text(content)
+    predict(f"a.csv --out b.{suffix}", [["a"]], field="labels")
+    assert inspect(f"b.{suffix}") == [("late", ["a", "b"])]
+
+
+def test_a_label_column_put_beside_the_predicted_one_must_be_named(predict, inspect):
+    Path("a.csv").write_text("text,labels,label,confidence,novelty\nlate,[],mine,0.6,0.1\n")
+    with pytest.raises(SystemExit, match="--label_column"):
+        inspect("a.csv")
+
+
+def test_predict_joins_text_columns(predict, caplog):
+    Path("a.csv").write_text("subject,body\nlate,\n,again\n")
+    predict("a.csv --text_column subject --text_column body --out b.csv")
+    assert "no text" not in caplog.text
+    assert Path("b.csv").read_text("utf-8-sig").startswith("subject,body,label,")
+
+
+def test_an_apostrophe_in_the_users_own_file_stays(predict, inspect):
+    Path("a.csv").write_text("text,label\n'@shop,x\n")
+    assert inspect("a.csv") == [("'@shop", "x")]
+
+
+def test_the_input_is_not_replaced_under_another_name(predict, monkeypatch):
+    (path := Path("a.csv")).write_text("id,text\n1,late\n")
+    Path("link.csv").hardlink_to(path)
+    with path.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        for source in ("", "link.csv"):
+            with pytest.raises(SystemExit, match="is the input"):
+                predict(f"{source} --out a.csv --overwrite")
+    assert path.read_text() == "id,text\n1,late\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict model a.csv --out b.csv --out c.csv",
+        "inspect a.csv --label_column a --label-column b",
+        "fit a.csv --out model --seed 0 --seed 1",
+        "sweep a --config.alpha=1 --config.alpha=2",
+    ],
+)
+def test_a_flag_given_twice_is_refused(command):
+    with pytest.raises(SystemExit, match="is given twice"):
+        semix.main(command.split())
