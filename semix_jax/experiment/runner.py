@@ -39,7 +39,8 @@ def run(
 
     setup = dataclasses.replace(Setup.of(config, task, mesh), extras=extras or Extras())
     group = setup.choose_group(memory_of(mesh))
-    with workdir.claim():
+    revision = setup.recipe.backbone.revision
+    with workdir.claim(revision):
         if done := [seed for seed in config.seeds if seed in workdir.finished]:
             _log.info("Finished already: seed %s.", ", ".join(map(str, done)))
         trigger = CheckpointTrigger(config.checkpoint_seconds)
@@ -48,7 +49,6 @@ def run(
             Trial(setup, seeds, group, workdir, trigger).run()
         workdir.remove_checkpoints()
         runs = [workdir.finished[seed] for seed in config.seeds]
-        revision = setup.recipe.backbone.revision
         results = records.summary(config, task, setup.truth, runs, revision, mesh)
         workdir.write_results(results)
     return results

@@ -36,24 +36,11 @@ def file_stamps(config: ConfigDict) -> dict[str, int]:
 
 
 class Workdir:
-    def __init__(
-        self,
-        path: epath.PathLike,
-        config: ConfigDict,
-        fingerprint: str,
-        revision: str | None = None,
-    ):
-        """Refuses a folder whose results this experiment would replace or contradict.
-
-        Args:
-            path: a local folder or a `gs://` URL.
-            config: the experiment.
-            fingerprint: a hash of its data.
-            revision: the encoder's commit on the Hub, if it comes from there.
-        """
+    def __init__(self, path: epath.PathLike, config: ConfigDict, fingerprint: str):
+        """Refuses a folder whose results this experiment would replace or contradict."""
         self.path = epath.Path(path)
         settings = _as_stored(bearing_on_results(config))
-        settings |= {"the data": fingerprint, _REVISION: revision}
+        settings["the data"] = fingerprint  # Its contents matter, and its place does not.
         self._settings = hosts.on_leader(lambda: settings | file_stamps(config))
         if hosts.differ([settings, config.seeds, config.mesh.to_dict(), config.rematerialize]):
             raise UsageError("The processes differ in their config or data. Give all the same.")
@@ -62,8 +49,11 @@ class Workdir:
         self._load_results()
 
     @contextlib.contextmanager
-    def claim(self) -> Iterator[None]:
-        """Makes the folder, and keeps other runs out of it."""
+    def claim(self, revision: str | None = None) -> Iterator[None]:
+        """Makes and locks the folder. `revision` is the encoder's commit, if it is from the Hub."""
+        if hosts.differ(revision):
+            raise UsageError("The processes differ in the encoder's revision. Give all the same.")
+        self._settings[_REVISION] = revision
         with contextlib.ExitStack() as held:
             hosts.on_leader(lambda: self._lock(held))
             self._load_results()  # Another run may have ended since.
@@ -193,8 +183,9 @@ class Workdir:
     def _check_settings(self, stored: Mapping[str, Any]) -> None:
         """Compares every setting that either run has. A user's own field is None if absent."""
         implied = _as_stored(implied_values()) | {f"the files of {field}": 0 for field in _FILES}
-        implied[_REVISION] = self._settings[_REVISION]  # Release 0.1 did not record it.
         before, now = implied | stored["settings"], implied | self._settings
+        if _REVISION not in before.keys() & now.keys():  # Release 0.1 did not record it.
+            before[_REVISION] = now[_REVISION] = None
         if differing := [name for name in now | before if before.get(name) != now.get(name)]:
             raise self._refusal(f"an experiment that differs in {', '.join(differing)}")
 

@@ -27,7 +27,8 @@ def config(own=None, **fields):
 
 
 def finish(folder, config, revision=None):
-    Workdir(folder, config, "data", revision).finish_seed({"seed": 0})
+    with (workdir := Workdir(folder, config, "data")).claim(revision):
+        workdir.finish_seed({"seed": 0})
 
 
 def test_the_releases_results_open(tmp_path):
@@ -70,9 +71,11 @@ def test_a_users_field_counts_whichever_run_has_it(tmp_path, field, is_stored):
 
 def test_the_encoders_revision_counts_if_it_was_stored(tmp_path):
     finish(tmp_path, config(), revision="abc")
-    assert list(Workdir(tmp_path, config(), "data", "abc").finished) == [0]
+    finish(tmp_path, config(), revision="abc")
     with pytest.raises(UsageError, match=r"differs in the encoder's revision\."):
-        Workdir(tmp_path, config(), "data", "def")
+        finish(tmp_path, config(), revision="def")
 
-    mark = json.loads((RELEASED / "finished/seed_0/run.json").read_bytes())
-    assert Workdir(RELEASED / "finished", config(), mark["settings"]["the data"], "def").finished
+    folder = shutil.copytree(RELEASED / "finished", tmp_path / "released")
+    data = json.loads((folder / "seed_0/run.json").read_bytes())["settings"]["the data"]
+    with (workdir := Workdir(folder, config(), data)).claim("def"):
+        assert sorted(workdir.finished) == [0, 1]
