@@ -14,6 +14,7 @@ from semix_jax.classifier.model import Ensemble
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
 from semix_jax.data.arrays import as_list, as_rows, as_texts, as_weights
 from semix_jax.data.labels import Text, class_finder, label_key, labels_of
+from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
 from semix_jax.targets import MultiLabel
 
@@ -57,6 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.method = method
         self.class_names = class_names
 
+    @interrupts.never_lost()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from the texts `X` and their labels `y`.
 
