@@ -6,7 +6,7 @@ from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Spec
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
-from semix_jax.training import smoothers
+from semix_jax.training.objective import instance
 from semix_jax.training.objective import FixedShares, Learner, Objective
 from tests.support import tiny
 
@@ -22,7 +22,7 @@ def test_the_pytorch_peer_computes_our_loss(tiny_bert, variant):
     model, corpus = tiny.model(backbone), tiny.corpus(backbone.tokenizer, pairs=True)
     pairs, mixer = Pairs.of(np.arange(4), np.array([1, 5, 0, 2]), 0.7), TMix((1,))
     inputs = tiny.inputs(corpus, mixer, pairs, alpha=0.1)
-    learner, objective = Learner(model, FixedShares(6)), Objective(mixer, smoothers.instance)
+    learner, objective = Learner(model, FixedShares(6)), Objective(mixer, instance)
     ours, _ = objective(learner, inputs.replace(key=NO_DROPOUT))
 
     rows = {key: [text[key].tolist() for text in corpus.tokens] for key in ("id", "segment")}

@@ -146,7 +146,7 @@ class Probe:
         trust, self._trust_in_names = presets.LEAST_TRUST + of_whole, of_names**2
         if is_multi_label:  # Every label of every row measures it, and the ridge has the names.
             trust, self._trust_in_names = presets.LEAST_TRUST**2 + of_whole**2, 0.0
-        self._trust = [trust, *(presets.SENTENCE_WEIGHT * each**2 for each in of_sentences)]
+        self._trust = [trust, *(presets.SENTENCE_WEIGHT * each**4 for each in of_sentences)]
 
     @property
     def centred(self) -> np.ndarray:

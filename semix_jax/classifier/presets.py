@@ -57,21 +57,17 @@ PRESETS = {
     ),
     "paper": Preset(singles=(_BERT,), pairs=(_BERT,)),
 }
+_PARAPHRASE = "sentence-transformers/paraphrase-multilingual"
 MULTILINGUAL_PRESETS = {
     "accurate": Preset(
         singles=(
-            View(
-                "sentence-transformers/paraphrase-multilingual-mpnet-base-v2", layers=2, updates=20
-            ),
+            View(f"{_PARAPHRASE}-mpnet-base-v2", layers=3, updates=20),
+            View("FacebookAI/xlm-roberta-base", weight=0.7),  # For wording, which that ignores.
         ),
         pairs=(View("joeddav/xlm-roberta-large-xnli", layers=2, updates=12),),
     ),
     "fast": Preset(
-        singles=(
-            View(
-                "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", layers=4, updates=20
-            ),
-        ),
+        singles=(View(f"{_PARAPHRASE}-MiniLM-L12-v2", layers=4, updates=20),),
         pairs=(View("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", layers=2, updates=12),),
     ),
     "paper": Preset(singles=(_MULTILINGUAL_BERT,), pairs=(_MULTILINGUAL_BERT,)),
@@ -83,7 +79,7 @@ MAX_TOKENS = 256  # In one window.
 # From this share of texts that take several windows, their first and last sentences get heads
 # too. Nothing is then fine-tuned, since a window says too little of its text's label.
 LONG_SHARE = 0.25
-SENTENCE_WEIGHT = 2.0  # Times the square of such a head's agreement with the labels.
+SENTENCE_WEIGHT = 3.0  # Times its agreement to the fourth power, so that chance counts for little.
 
 # Closed-form heads.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.

@@ -13,7 +13,7 @@ from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.tmix import scale_layer
 from semix_jax.pairing.base import Pairs
-from semix_jax.training import smoothers
+from semix_jax.training.objective import instance
 from semix_jax.training.objective import FixedShares, Learner, Objective
 from tests.support import plain, tiny
 
@@ -82,7 +82,7 @@ def test_loss_and_gradients(name, layer, tiny_bert):
     inputs = tiny.inputs(corpus, mixer, PAIRS, 2, alpha=0.2, head_l2=0.01)
     batch = inputs.batch.replace(mixtures=inputs.batch.mixtures.replace(layer=np.int32(layer)))
     (loss, _), gradients = packed(
-        Objective(mixer, smoothers.instance),
+        Objective(mixer, instance),
         Learner(model, FixedShares(6)),
         inputs.replace(batch=batch, key=NO_DROPOUT),
     )
