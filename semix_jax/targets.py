@@ -35,6 +35,7 @@ class Target(abc.ABC):
     """
 
     key: ClassVar[str]
+    is_multi_label: ClassVar[bool] = False
     classes: tuple[Any, ...] = dataclasses.field(compare=False)
 
     @abc.abstractmethod
@@ -159,6 +160,7 @@ class MultiLabel(Target):
     """
 
     key = "labels"
+    is_multi_label = True
     threshold: float = dataclasses.field(default=0.5, compare=False)
 
     def probabilities(self, logits: Any) -> jax.Array:

@@ -6,8 +6,7 @@ from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.transformer import Spec
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
-from semix_jax.training.objective import instance
-from semix_jax.training.objective import FixedShares, Learner, Objective
+from semix_jax.training.objective import FixedShares, Learner, Objective, instance
 from tests.support import tiny
 
 

@@ -34,7 +34,7 @@ _FEW_ROWS, _WEAK_RECALL, _LISTED = 5, 0.8, 5
 
 
 class Fold(NamedTuple):
-    train: np.ndarray  # Every class has a row here.
+    train: np.ndarray  # With one label a text, every class has a row here.
     held_out: np.ndarray
 
 
@@ -124,8 +124,8 @@ def calibrate(
     """
     if not folds:
         scaling = Scaling(train.target, 1.0)
-        if isinstance(train.target, MultiLabel):  # Without offsets, it could choose no labels.
-            scaling = _platt(np.sum([each.logits for each in outputs[-1]], axis=0), train)
+        if train.target.is_multi_label:  # Without offsets, it could choose no labels.
+            scaling = _platt(np.sum([each.logits for each in outputs[-1]], axis=0), train, train)
         return scaling, HeldOut.empty(len(train.target.classes))
     by_fold, novelty = [], []
     for (seen, unseen), of_views in zip(folds, outputs[:-1], strict=True):
@@ -133,14 +133,16 @@ def calibrate(
         index = NeighbourIndex([each.vectors[seen] for each in of_views])
         novelty.append(index.novelty([each.vectors[unseen] for each in of_views]))
     rows = train.take(np.concatenate([fold.held_out for fold in folds]))
-    scaling = fit_scaling(scores := np.concatenate(by_fold), rows)
+    scaling = fit_scaling(scores := np.concatenate(by_fold), rows, train)
     _, chosen, confidence = scaling.target.predict(scaling(scores))
     return scaling, HeldOut(rows.targets, chosen, confidence, np.concatenate(novelty))
 
 
-def fit_scaling(scores: np.ndarray, rows: Examples) -> Scaling:
-    """Takes scores of rows that the model did not see."""
-    return (_platt if isinstance(rows.target, MultiLabel) else _temperature)(scores, rows)
+def fit_scaling(scores: np.ndarray, rows: Examples, train: Examples | None = None) -> Scaling:
+    """Takes scores of rows that the model did not see, and the training set if they are a part."""
+    if rows.target.is_multi_label:
+        return _platt(scores, rows, train or rows)
+    return _temperature(scores, rows)
 
 
 def _temperature(scores: np.ndarray, rows: Examples) -> Scaling:
@@ -159,14 +161,14 @@ def _temperature(scores: np.ndarray, rows: Examples) -> Scaling:
     return Scaling(rows.target, min(_FACTORS, key=cost) / unit)
 
 
-def _platt(scores: np.ndarray, rows: Examples) -> Scaling:
+def _platt(scores: np.ndarray, rows: Examples, train: Examples) -> Scaling:
     """Fits logits = e^a scores / size + b (each class's log odds) + c, and the threshold.
 
     The priors on (a, b, c) are unit normals about (0, 1, 0). For calibrated probabilities, F1
     is highest at a threshold of half that highest F1 (Lipton et al. 2014, arXiv:1402.1892).
     """
     unit, weights = size(scores, rows), rows.balanced_weights * len(rows)
-    odds = scipy.special.logit((weights @ rows.targets + 0.5) / (len(rows) + 1))
+    odds = scipy.special.logit((train.targets.sum(axis=0) + 0.5) / (len(train) + 1))
 
     def scaling(a: float, b: float, c: float) -> Scaling:
         return Scaling(rows.target, np.exp(a) / unit, b * odds + c)
@@ -191,7 +193,7 @@ def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str,
         return None
     confusion, tried = target.confusion(truth, chosen), truth.sum(axis=0)
     recall = confusion.diagonal() / np.maximum(tried, 1)
-    if isinstance(target, MultiLabel):
+    if target.is_multi_label:
         name, score, rows = "micro_f1", target.scores(truth, chosen)["micro_f1"], len(truth)
     else:
         # A mean over classes is as precise as a plain share of this many rows.
@@ -219,9 +221,9 @@ def estimate(held_out: HeldOut, target: Target, counts: np.ndarray) -> dict[str,
 
 
 def headline(found: Mapping[str, Any]) -> str:
-    (low, high), (name, score) = found["interval"], next(iter(found.items()))
+    (low, high), (name,) = found["interval"], found.keys() & _TITLES
     return (
-        f"Estimated {_TITLES[name]}: {score:.0%} "
+        f"Estimated {_TITLES[name]}: {found[name]:.0%} "
         f"({LEVEL:.0%} interval {low:.0%} to {high:.0%}), from {found['rows']:,} held-out rows."
     )
 

@@ -16,7 +16,6 @@ from semix_jax.data.arrays import as_list, as_rows, as_texts, as_weights
 from semix_jax.data.labels import Text, class_finder, label_key, labels_of
 from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
-from semix_jax.targets import MultiLabel
 
 _QUIET_TEXTS = 1000  # More get a progress bar.
 
@@ -89,7 +88,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         chosen = ensemble.read(*self._to_read(X))[0].chosen
         if ensemble.settings.columns:
             return self._by_column(chosen).astype(int)
-        kind = object if isinstance(target, MultiLabel) else self.classes_.dtype
+        kind = object if target.is_multi_label else self.classes_.dtype
         return np.fromiter(target.decode(chosen), kind)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -99,10 +98,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns the accuracy. With several labels a text, all of a text's must be right."""
-        if not isinstance(self._fitted().target, MultiLabel):
+        if not self._fitted().target.is_multi_label:
             return super().score(X, y, sample_weight)
         chosen = self._ensemble.read(*self._to_read(X))[0].chosen
-        pairs = zip(as_rows(X, y)[0], self._ensemble.target.decode(chosen), strict=True)
+        pairs = zip(
+            as_rows(X, y, self.classes_.tolist())[0],
+            self._ensemble.target.decode(chosen),
+            strict=True,
+        )
         is_right = [
             {*map(label_key, labels_of(row.label))} == {*map(label_key, own)} for row, own in pairs
         ]

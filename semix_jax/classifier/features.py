@@ -34,12 +34,15 @@ _MOST_CACHED_BYTES = 2**29  # Past this, the frozen layers run again for each ba
 _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
 
 
-def choose_views(settings: Settings, texts: Sequence[Text]) -> list[View]:
+def choose_views(
+    settings: Settings, texts: Sequence[Text], unlabelled: Sequence[Text] = ()
+) -> list[View]:
     """Returns the preset's views for the texts' languages.
 
     The user's encoder takes the place of the preset's, once for each way of reading.
     """
-    is_foreign = (share := languages.foreign_share(texts)) >= presets.FOREIGN_SHARE
+    share = max(map(languages.foreign_share, (texts, unlabelled)))
+    is_foreign = share >= presets.FOREIGN_SHARE
     preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
     distinct: dict[tuple[str, bool], View] = {}
     for view in preset.pairs if len(texts[0]) == 2 else preset.singles:

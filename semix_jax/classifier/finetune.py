@@ -21,7 +21,6 @@ from semix_jax.encoders.transformer import Transformer
 from semix_jax.inference import Embedder
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime import devices
-from semix_jax.targets import MultiLabel
 from semix_jax.training.loop import Schedule
 from semix_jax.training.seed_group import SeedGroup
 from semix_jax.training.shapes import LengthStats
@@ -74,7 +73,7 @@ class FineTuner:
 
 def _start(probe: Probe) -> tuple[Linear, np.ndarray]:
     """Returns the head to start from, and left-out logits, by which SE judges difficulty."""
-    if not isinstance(probe.rows.target, MultiLabel):
+    if not probe.rows.target.is_multi_label:
         return probe.start_head(), probe.left_out
     # Independent logits mean nothing until they are calibrated.
     whole = Probe(probe.vectors[:, :1], probe.rows, probe.names)

@@ -12,7 +12,6 @@ import numpy as np
 
 from semix_jax.classifier import presets
 from semix_jax.data.examples import Examples
-from semix_jax.targets import MultiLabel
 
 
 class Linear(NamedTuple):
@@ -115,8 +114,11 @@ def ridge(
     shares = rows.balanced_weights[:, None]
     leverage = (weights * _dots(points, pulls))[:, None] + shares
     errors = (centred - points @ kernel) / np.maximum(1 - leverage, 1e-9)
-    head = Linear(kernel / standardize.spread, -standardize.centre @ kernel / standardize.spread)
-    return head, centred / np.maximum(1 - shares, 1e-9) - errors
+    # Classes share one threshold, which a rare class's shrunken scores would never reach.
+    gains = 1 + presets.RARE_CLASS_ROWS / np.maximum(rows.targets.sum(axis=0), 1)
+    kernel *= gains / standardize.spread
+    left_out = centred / np.maximum(1 - shares, 1e-9) - errors
+    return Linear(kernel, -standardize.centre @ kernel), gains * left_out
 
 
 class Probe:
@@ -135,7 +137,7 @@ class Probe:
         self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
         self._standardize = Standardizer.of(self._whole, rows)
         self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]] = discriminant
-        if is_multi_label := isinstance(rows.target, MultiLabel):
+        if is_multi_label := rows.target.is_multi_label:
             ridges = [partial(ridge, names=names, penalty=p) for p in presets.MULTI_LABEL_RIDGES]
             self._solve = max(ridges, key=lambda fit: agreement(fit(self._whole, rows)[1], rows))
         _, self._left_out = zip(*self._fit_parts(vectors), strict=True)

@@ -62,7 +62,9 @@ MULTILINGUAL_PRESETS = {
     "accurate": Preset(
         singles=(
             View(f"{_PARAPHRASE}-mpnet-base-v2", layers=3, updates=20),
-            View("FacebookAI/xlm-roberta-base", weight=0.7),  # For wording, which that ignores.
+            # These two keep the wording, which a model of paraphrases learns to ignore.
+            View("FacebookAI/xlm-roberta-base", weight=0.5),
+            View(_MULTILINGUAL_BERT.model, weight=0.5),
         ),
         pairs=(View("joeddav/xlm-roberta-large-xnli", layers=2, updates=12),),
     ),
@@ -84,6 +86,7 @@ SENTENCE_WEIGHT = 3.0  # Times its agreement to the fourth power, so that chance
 # Closed-form heads.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
 MULTI_LABEL_RIDGES = (0.3, 1.0, 3.0)  # Left-out rows choose one.
+RARE_CLASS_ROWS = 3  # The ridge shrinks the scores of a class of n rows by about n / (n + this).
 LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
 
 # Fine-tuning of the top layers, with AdamW.

@@ -1,10 +1,14 @@
 """`semix evaluate`."""
 
 import argparse
+import dataclasses
 import json
 import logging
 
+import numpy as np
+
 from semix_jax.cli import process, reading
+from semix_jax.data.labels import class_finder, find_classes, label_name, printable
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
@@ -21,15 +25,25 @@ def run(arguments: argparse.Namespace) -> None:
     from semix_jax.classifier import storage  # These start JAX.
     from semix_jax.data.examples import Examples
     from semix_jax.results import evaluation, page
-    from semix_jax.targets import MultiLabel
+    from semix_jax.targets import Prediction
 
     ensemble = storage.load(arguments.model)
-    is_multi_label = isinstance(ensemble.target, MultiLabel)
-    rows = reading.labelled(arguments, ensemble.target.classes, is_multi_label).rows
-    examples = Examples.of(rows, ensemble.target, str(arguments.file))
-    prediction, _ = ensemble.read(examples.texts, "evaluate")
+    target = ensemble.target
+    rows = reading.labelled(arguments, target.classes, target.is_multi_label).rows
+    # A few training rows seldom hold every rare label, and leaving such rows out would flatter.
+    index_of, unseen = class_finder(target.classes), []
+    if target.is_multi_label:
+        unseen = [c for c in find_classes(row.label for row in rows) if index_of(c) is None]
+    if unseen:
+        names = ", ".join(printable(label_name(label)) for label in unseen[:20])
+        _log.warning("Warning: the model has no class %s. These labels count as missed.", names)
+    target = dataclasses.replace(target, classes=(*target.classes, *unseen))
+    examples = Examples.of(rows, target, str(arguments.file))
+    (*by_class, confidence), _ = ensemble.read(examples.texts, "evaluate")
+    probabilities, chosen = (np.pad(each, [(0, 0), (0, len(unseen))]) for each in by_class)
+    prediction = Prediction(probabilities, chosen, confidence)
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))
-    report = evaluation.report(ensemble.target, examples.targets, prediction)
+    report = evaluation.report(target, examples.targets, prediction)
     if path:
         title = f"{arguments.model.resolve().name} on {arguments.file.name}"
         numbers = [row.number for row in rows]

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from semix_jax.data.labels import Label, Row, Text
+from semix_jax.data.tables import label_cells
 from semix_jax.data.tables.cells import text_of
 from semix_jax.data.tables.rows import labelled_row
 from semix_jax.errors import UsageError
@@ -17,9 +18,14 @@ def as_texts(texts: Any) -> list[Text]:
     return [text_of(sides, number) for number, sides in enumerate(_sides(texts), 1)]
 
 
-def as_rows(texts: Any, labels: Any) -> tuple[list[Row], list[Label] | None]:
-    """Returns the rows and, if the labels are a matrix of 0 and 1, the class of each column."""
-    texts, (labels, columns) = _sides(texts), _labellings(labels)
+def as_rows(
+    texts: Any, labels: Any, names: list[Label] | None = None
+) -> tuple[list[Row], list[Label] | None]:
+    """Returns the rows and, if the labels are a matrix of 0 and 1, the class of each column.
+
+    Without headers, those are `names`, or else 0, 1, 2 and so on.
+    """
+    texts, (labels, columns) = _sides(texts), _labellings(labels, names)
     if len(texts) != len(labels):
         raise UsageError(
             f"There are {len(texts)} texts and {len(labels)} labels. Give one label a text."
@@ -32,10 +38,15 @@ def as_rows(texts: Any, labels: Any) -> tuple[list[Row], list[Label] | None]:
     return rows, columns
 
 
-def _labellings(given: Any) -> tuple[list[Any], list[Label] | None]:
+def _labellings(given: Any, names: list[Label] | None) -> tuple[list[Any], list[Label] | None]:
     labels = as_list(given.toarray() if scipy.sparse.issparse(given) else given, "labels")
     if getattr(given, "shape", ())[1:] == (1,):
         labels = [label for (label,) in labels]
+    # A data frame that was read from a file holds its lists as text.
+    spelt: list[Any] = [
+        label_cells.as_list(label) if isinstance(label, str) else None for label in labels
+    ]
+    labels = spelt if labels and None not in spelt else labels
     if not any(are_lists := [isinstance(label, list) for label in labels]):
         return labels, None
     if not all(are_lists):
@@ -43,12 +54,18 @@ def _labellings(given: Any) -> tuple[list[Any], list[Label] | None]:
             f"The label in row {are_lists.index(False) + 1} is not a list, as others are. "
             "Give every text a list of labels, or every text one label."
         )
-    is_matrix = len({*map(len, labels)}) == 1 and len(labels[0]) > 1
-    if is_matrix and all(cell in (0, 1) for row in labels for cell in row):
-        columns = as_list(getattr(given, "columns", range(len(labels[0]))), "columns")
-        return [tuple(itertools.compress(columns, row)) for row in labels], columns
-    is_numeric = all(isinstance(cell, int | float | None) for row in labels for cell in row)
-    if is_matrix and is_numeric and len(getattr(given, "shape", ())) == 2:
+    if len({*map(len, labels)}) > 1 or (width := len(labels[0])) < 2:
+        return list(map(tuple, labels)), None
+    marks = [list(map(label_cells.mark, row)) for row in labels]
+    if not any(None in row for row in marks):
+        columns = as_list(getattr(given, "columns", names or range(width)), "columns")
+        if len(columns) != width:
+            raise UsageError(f"The labels have {width} columns. Give one for each of `classes_`.")
+        return [tuple(itertools.compress(columns, row)) for row in marks], columns
+    # Lists of class numbers repeat none, and hold no fractions or negative numbers.
+    if all(isinstance(cell, int | float | None) for row in labels for cell in row) and any(
+        len({cell for cell in row if type(cell) is int and cell >= 0}) < width for row in labels
+    ):
         raise UsageError("The matrix of labels holds more than 0 and 1. Give only those.")
     return list(map(tuple, labels)), None
 

@@ -8,8 +8,8 @@ from py3langid import langid
 
 from semix_jax.data.labels import Text
 
-_SAMPLE, _CHARACTERS = 1000, 1000
-# A short English text often fits a related language a little better, but seldom ten times.
+_SAMPLE, _CHARACTERS = 500, 1000
+# A short English text often fits another language a little better, but seldom ten times.
 _ODDS = 10
 
 
@@ -17,18 +17,25 @@ def foreign_share(texts: Sequence[Text]) -> float:
     """Estimates the share of the texts with words in which some side is not English."""
     worded = [text for text in texts if any(any(map(str.isalpha, side)) for side in text)]
     rows = np.linspace(0, len(worded) - 1, min(len(worded), _SAMPLE)).astype(int)
-    found = [[side[:_CHARACTERS] for side in worded[row] if _is_foreign(side)] for row in rows]
-    # Short English texts that pass for foreign one by one do not when they are read together.
-    if not _is_foreign(" ".join(side[:50] for sides in found for side in sides)):
-        return 0.0
-    return float(np.mean(list(map(bool, found))))
+    by_language: dict[str, list[tuple[int, str]]] = {}
+    for row in rows:
+        for side in worded[row]:
+            if language := _other_language(side):
+                by_language.setdefault(language, []).append((row, side))
+    # English texts that pass for another language one by one seldom do when read together.
+    foreign: set[int] = set()
+    for their_rows, sides in (zip(*found, strict=True) for found in by_language.values()):
+        if _other_language(" ".join(dict.fromkeys(sides))):
+            foreign.update(their_rows)
+    return len(foreign) / max(len(rows), 1)
 
 
-def _is_foreign(text: str) -> bool:
+def _other_language(text: str) -> str | None:
+    """Returns the likeliest language, if it is clearly likelier than English."""
     if not any(map(str.isalpha, text := text[:_CHARACTERS].lower())):
-        return False
-    ranking = _identifier().rank(text)
-    return ranking[0][1] > _ODDS * dict(ranking)["en"]
+        return None
+    language, probability = (ranking := _identifier().rank(text))[0]
+    return language if probability > _ODDS * dict(ranking)["en"] else None
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Labelling, Row, find_classes
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
-from semix_jax.targets import MultiLabel, Target, target_for
+from semix_jax.targets import Target, target_for
 
 _log = logging.getLogger(__name__)
 MAX_CLASSES = 10_000
@@ -95,7 +95,7 @@ def _read_file(path: str, data: ConfigDict, target: Target | None = None) -> lis
     hints = tables.Hints(*columns, data.encoding, _FLAG)
     hints = hints._replace(sheet=data.sheet, label_separator=data.label_separator)
     if target:
-        hints = hints._replace(classes=target.classes, multi_label=isinstance(target, MultiLabel))
+        hints = hints._replace(classes=target.classes, multi_label=target.is_multi_label)
     found = tables.read(user_path(path), hints)
     for note in found.notes():
         _log.warning("%s: %s", path, note)

@@ -61,4 +61,5 @@ def _commonest_mistakes(confusion: np.ndarray, names: Sequence[str]) -> list[str
     cells = [(true, given) for true, given in np.argwhere(confusion) if true != given]
     worst = sorted(cells, key=lambda cell: -confusion[cell])[:10]
     listed = (f"{confusion[i, j]:8,}  {names[i]} taken for {names[j]}" for i, j in worst)
-    return ["The commonest mistakes (--json has the whole confusion matrix):", *listed]
+    title = "The commonest mistakes (--json has the whole confusion matrix):"
+    return [title, *listed] if worst else ["No class was taken for another."]

@@ -33,6 +33,14 @@ def test_the_texts_choose_the_models_and_the_choice_is_told(texts, presets, capl
     assert presets["accurate"].singles[0].model in caplog.text
 
 
+def test_foreign_texts_count_wherever_they_stand():
+    shops = ["AMZN Mktp", "Uber Eats", "Costa", "Pret A Manger", "Zara", "Nando's", "Tesco"] * 60
+    assert views(shops + RUSSIAN * 60) == views(RUSSIAN * 60 + shops) == views(RUSSIAN)
+    english, russian = ([(text,) for text in texts] for texts in (tiny.SENTENCES, RUSSIAN))
+    for labelled, others in ((english, russian), (russian, english)):
+        assert features.choose_views(Settings(), labelled, others) == views(RUSSIAN)
+
+
 def test_either_side_of_a_pair_counts():
     pairs = list(zip(tiny.SENTENCES, RUSSIAN, strict=False))
     assert features.choose_views(Settings("fast"), pairs) == [*MULTILINGUAL_PRESETS["fast"].pairs]

@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from semix_jax import Classifier
 from semix_jax.classifier import calibration, heads
 from semix_jax.cli import process, semix
+from semix_jax.data import arrays
 from semix_jax.data.examples import Examples
 from semix_jax.experiment import runner
 from semix_jax.results import table
@@ -65,16 +66,18 @@ def test_left_out_scores_are_those_of_refitting_without_the_row():
             Ridge(0.3).fit(points[kept], rows.targets[kept], weights[kept]).predict(points) - means
         )
 
-    np.testing.assert_allclose(head(vectors), plain(np.arange(9)), atol=1e-9)
+    gains = 1 + 3 / rows.targets.sum(axis=0)
+    np.testing.assert_allclose(head(vectors), gains * plain(np.arange(9)), atol=1e-9)
     expected = [plain(np.arange(9) != row)[row] for row in range(9)]
-    np.testing.assert_allclose(left_out, expected, atol=1e-9)
+    np.testing.assert_allclose(left_out, gains * expected, atol=1e-9)
 
 
 def test_names_that_agree_with_the_labels_carry_over_to_directions_that_no_row_has():
     vectors, rows = np.array([[1.0, 0], [-1, 0]]), examples(np.eye(2, dtype=bool))
     names = np.array([[1.0, 2], [-1, -2]])
     # Half of the names' scores fits the centred labels exactly, so the ridge adds nothing.
-    np.testing.assert_allclose(heads.ridge(vectors, rows, names, 1)[0].kernel, names.T / 2)
+    # Classes of one row have a gain of 4.
+    np.testing.assert_allclose(heads.ridge(vectors, rows, names, 1)[0].kernel, 4 * names.T / 2)
     np.testing.assert_allclose(heads.ridge(vectors, rows, -names, 1)[0].kernel[1], 0)
 
 
@@ -116,8 +119,41 @@ def test_a_matrix_of_labels_gives_a_matrix_with_the_same_columns(fitted, tmp_pat
     np.testing.assert_array_equal(model.predict(NEW), frame[:6])
     expected = np.insert(fitted.predict_proba(NEW)[:, [2, 0, 1]], 1, 0, axis=1)
     np.testing.assert_array_equal(model.predict_proba(NEW), expected)
+    assert model.score(NEW, model.predict(NEW)) == model.score(NEW, SETS) == 1
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pandas.DataFrame({"a": ["yes", "no"], "b": ["Yes", "yes"]}),
+        pandas.DataFrame({"a": ["1", "0"], "b": ["1", "1"]}),
+        pandas.Series(["['a', 'b']", '["b"]']),
+        [("a", "b"), {"b"}],
+    ],
+)
+def test_forms_of_labels_in_python(labels):
+    assert [row.label for row in arrays.as_rows(NEW[:2], labels)[0]] == [("a", "b"), ("b",)]
+
+
+@pytest.mark.parametrize("matrix", [[[1, -1], [-1, 1]], [[0.2, 0.8], [1, 0]], [[2, 2], [0, 2]]])
+def test_a_matrix_of_other_numbers_is_refused(matrix):
     with pytest.raises(ValueError, match="more than 0 and 1"):
-        model.fit(TEXTS, frame * 2)
+        arrays.as_rows(NEW[:2], matrix)
+
+
+def test_a_class_of_three_rows_is_found_beside_classes_of_forty():
+    rng, counts = np.random.default_rng(0), [40] * 5 + [3] * 4
+    centres = rng.normal(size=(9, 200))
+
+    def sample(counts):
+        targets = np.repeat(np.eye(9, dtype=bool), counts, axis=0)
+        return (targets @ centres + 1.5 * rng.normal(size=(len(targets), 200)))[:, None], targets
+
+    (vectors, targets), (new, truth) = sample(counts), sample(50)
+    probe = heads.Probe(vectors, examples(targets), np.zeros((9, 200)))
+    scaling = calibration.fit_scaling(probe.held_out(), probe.rows)
+    chosen = scaling.target.predict(scaling(probe.head(vectors)(new))).chosen
+    assert chosen[:, 5:][truth[:, 5:]].mean() > 0.95 and chosen[~truth].mean() < 0.02
 
 
 def test_one_example_a_class_gives_that_class_alone(fitted):
@@ -145,6 +181,15 @@ def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
     assert "micro-F1           83.3" in run("evaluate", "model", "new.jsonl")
     suggested = map(json.loads, run("suggest", "model", "new.jsonl").splitlines())
     assert {line["row"]: line["suggested"] for line in suggested} == dict(enumerate(SETS[:5], 1))
+
+    write("rare.jsonl", NEW[:2], [["billing"], ["delivery", "rare"]])
+    report = json.loads(run("evaluate", "model", "rare.jsonl", "--json"))
+    assert (report["micro_f1"], report["by_class"]["rare"]["support"]) == (pytest.approx(0.8), 1)
+
+    Path("new.txt").write_text("\n".join(NEW))
+    run("predict", "model", "new.txt", "--out=out.csv")
+    rows = json.loads(run("inspect", "out.csv", "--json", "--label_column=labels"))["rows"]
+    assert [row["labels"] for row in rows] == SETS
 
     write("wrong.jsonl", [*TEXTS, NEW[3]], [*LABELS, ["billing", "login"]])
     first = json.loads(run("audit", "wrong.jsonl", "--json", *flags))[0]

@@ -106,7 +106,9 @@ def test_evaluate(run, model):
     assert report["confusion_matrix"] == [[3, 1], [0, 3]]
     assert report["accuracy"] == report["macro_f1"] == pytest.approx(6 / 7)
     assert "accuracy           85.7" in run("evaluate", model, "a.csv", "--report=a.html")
-    assert "<td>8</td>" in Path("a.html").read_text("utf-8")
+    mistakes = Path("a.html").read_text("utf-8").partition('id="mistakes"')[2].partition("</table>")
+    cells = re.findall(r">([^<>\n]+)</(?:td|bdi)>", mistakes[0])
+    assert cells[:-1] == ["8", "card charged invoice", "007", "=billing"]
     with pytest.raises(SystemExit, match="exists"):
         run("evaluate", model, "a.csv", "--report=a.html")
 
@@ -114,7 +116,15 @@ def test_evaluate(run, model):
 def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_path):
     flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model"
     printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
-    assert re.search(r"accuracy: [78]\d% \(90% interval .*\), from 6 held-out rows", printed)
+    loaded = Classifier.load("model")
+    held_out, (low, high) = loaded._ensemble.held_out, loaded.estimate_["interval"]
+    assert (held_out.truth == held_out.chosen).all()
+    accuracy = (6 * 1.0 + 20 * held_out.confidence.mean()) / 26
+    assert printed.splitlines() == [
+        f"Estimated balanced accuracy: {accuracy:.0%} (90% interval {low:.0%} to {high:.0%}), "
+        "from 6 held-out rows.",
+        'Add examples of: "007", "=billing".',
+    ]
     stored = b"".join(path.read_bytes() for path in (tmp_path / "model").rglob("*.*"))
     assert not any(text.encode() in stored for text, _ in ROWS)
     first = json.loads(run("predict", "model", "a.csv", "--explain").splitlines()[0])["nearest"][0]
@@ -126,6 +136,8 @@ def test_abstain_and_explain(run, model, tmp_path):
     printed = run("predict", model, "--abstain", "a.txt", "--explain", files=files)
     known, empty, novel = map(json.loads, printed.splitlines())
     assert (empty["label"], novel["label"]) == (None, None)
+    distances = [near["distance"] for near in known["nearest"]]
+    assert len(distances) == 3 and distances == sorted(set(distances))
     assert known["novelty"] < 1e-4 < novel["novelty"] == novel["nearest"][0]["distance"]
     nearest = known["nearest"][0]
     assert (nearest["row"], nearest["text"], nearest["label"]) == (6, *ROWS[4])
@@ -134,13 +146,17 @@ def test_abstain_and_explain(run, model, tmp_path):
     assert (rows[0]["nearest_1_text"], rows[2]["label"]) == (ROWS[4][0], "")
 
 
-def test_audit_puts_a_wrong_label_first(run, tiny_bert):
+def test_audit_puts_a_wrong_label_first(run, bag_of_words):
     files = {"a.csv": TRAINING + "invoice charged card\x1b the;007\n" + ";".join(ROWS[0])}
-    flags = "--preset=fast", f"--encoder={tiny_bert}"
+    flags = "--preset=fast", f"--encoder={bag_of_words}"
     first, *rest = json.loads(run("audit", "a.csv", "--json", *flags, files=files))
     assert (first["row"], first["label"], first["suggested"]) == (8, "007", "=billing")
     assert sorted(found["row"] for found in rest) == [2, 3, 4, 5, 6, 7, 9]
-    assert first["difficulty"] > rest[0]["difficulty"] >= rest[-1]["difficulty"] >= 0
+    assert all(found["suggested"] == found["label"] for found in rest)
+    difficulties = [found["difficulty"] for found in rest]
+    assert (
+        first["difficulty"] > 1 > max(difficulties) and difficulties == sorted(difficulties)[::-1]
+    )
     line = run("audit", "a.csv", *flags).splitlines()[1]
     assert re.fullmatch(r"8 +1\.\d\d +007 +=billing +invoice charged card  the", line)
 
@@ -159,6 +175,7 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
     book.save(tmp_path / "b.xlsx")
     (row,) = json.loads(run("inspect", "b.xlsx", "--json"))["rows"]
     assert row == {"text": book.active["B2"].value, "label": "mine"}
+    assert row["text"] == min(lines, key=lambda line: line["confidence"])["text"]
 
 
 def test_a_class_name_cannot_steer_the_terminal(run):
@@ -178,7 +195,7 @@ def test_every_command_and_flag_is_documented(capsys):
     for command in re.search("{(.*?)}", help_of())[1].split(","):
         assert f"`semix {command} " in manual
         for flag in set(re.findall(r"--([a-z_-]+)", help_of(command))) - {"help"}:
-            assert f"--{flag.replace('-', '_')}" in manual
+            assert re.search(rf"`[^`]*--{flag.replace('-', '_')}\b", manual), flag
 
 
 @pytest.mark.parametrize(
@@ -189,6 +206,7 @@ def test_every_command_and_flag_is_documented(capsys):
         ("fit a.csv --out MODEL", "holds a model already"),
         ("fit a.csv --out a.csv --overwrite", "is a file"),
         ("fit one.csv --out new", "only one class"),
+        ("fit same.csv --out new", "Nothing can be learnt"),
         ("predict new a.csv", "not a model folder"),
         ("predict MODEL a.csv --abstain one.csv", "unrecognized arguments: one.csv"),
         ("predict MODEL --config.alpha=1", "unrecognized arguments"),
@@ -209,6 +227,7 @@ def test_every_command_and_flag_is_documented(capsys):
 )
 def test_mistakes_get_one_line_and_write_nothing(run, model, tmp_path, command, message):
     files = {"a.csv": TRAINING, "one.csv": "text,label\na,x", "pairs.csv": "text,text_pair\na,b"}
+    files["same.csv"] = "text,label\n" + "late,a\nlate,b\n" * 5
     with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
         run(*(model if word == "MODEL" else word for word in command.split()), files=files)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files

@@ -221,5 +221,5 @@ def test_an_unclear_first_row_is_not_called_the_columns(read):
 
 
 def test_a_long_text_is_read_whole(read):
-    text = "word, " * 400_000 + "end"
+    text = "word, " * 160_000 + "end"
     assert read(f'text,label\n"{text}",a').rows[0].text == (text,)

@@ -73,7 +73,7 @@ def test_a_family_with_its_own_block_is_loaded_packed_and_saved(pooling, tmp_pat
 
     loaded = pretrained.load(str(tmp_path), 64)
     export.save(loaded.backbone().build(nnx.Rngs(0)), export.Origin.of(loaded), tmp_path / "saved")
-    encoder, _ = export.load(tmp_path / "saved", readout)
+    encoder, _ = export.load(tmp_path / "saved", readout, None)
     tokens = tiny.corpus(loaded.tokenizer).tokens
     texts, slots = tiny.pack(tokens, shards=2)
 

@@ -13,8 +13,7 @@ from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.tmix import scale_layer
 from semix_jax.pairing.base import Pairs
-from semix_jax.training.objective import instance
-from semix_jax.training.objective import FixedShares, Learner, Objective
+from semix_jax.training.objective import FixedShares, Learner, Objective, instance
 from tests.support import plain, tiny
 
 # Partners 4 and 5 are outside the batch, and 3 is unmixed. Some are longer than their anchors.

@@ -23,7 +23,7 @@ def test_saliency_is_the_size_of_the_gradient_at_the_embeddings(case):
 
     def loss(hidden):
         logits = model.head(plain.vectors(model.encoder, hidden, mask))
-        return -jax.nn.log_softmax(logits)[np.nonzero(corpus.targets)].sum()
+        return -jax.nn.log_softmax(logits)[np.nonzero(corpus.targets)].mean()
 
     hidden = plain.embed(model.encoder, model.encoder.word_table(ids), segments)
     expected = jnp.sqrt(jnp.mean(jax.jit(jax.grad(loss))(hidden) ** 2, axis=-1))

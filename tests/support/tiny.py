@@ -105,10 +105,10 @@ def backbone(folder, **options):
     return pretrained.load(folder, 64, **options).backbone()
 
 
-def examples(labels, texts=None, weights=None):
+def examples(labels, texts=None, weights=None, classes=2):
     """Takes class numbers."""
     labels, texts = np.asarray(labels), texts or [(str(row),) for row in range(len(labels))]
-    target = SingleLabel(tuple(range(max(labels.max() + 1, 2))))
+    target = SingleLabel(tuple(range(max(labels.max() + 1, classes))))
     weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
     return Examples(texts, target, labels[:, None] == target.classes, weights)
 
@@ -123,7 +123,7 @@ def corpus_of(tokens):
 def corpus(tokenizer, rows=6, pairs=False):
     """Texts of unequal lengths in three classes."""
     texts = [(SENTENCES[i], SENTENCES[-i])[: 1 + pairs] for i in range(1, rows + 1)]
-    return Corpus.tokenized(examples(np.arange(rows) % 3, texts), tokenizer)
+    return Corpus.tokenized(examples(np.arange(rows) % 3, texts, classes=3), tokenizer)
 
 
 def pack(tokens, shards=1):

@@ -1,4 +1,7 @@
-"""The package as installed, run outside the checkout on real models."""
+"""The package as installed, run outside the checkout on real models.
+
+They come from a loopback Hub that serves files and has no listing API, as some mirrors do.
+"""
 
 import importlib.metadata
 import json
@@ -10,15 +13,32 @@ from pathlib import Path
 
 import pytest
 
+from semix_jax.encoders import fetch, pretrained, published
+from tests.support.hub import Hub
+
 pytestmark = pytest.mark.wheel
 DOCS = Path(__file__).parents[2] / "docs"
 RUNNERS = {"sh": ("bash", "-euo", "pipefail", "-c"), "python": ("python", "-c")}
+E5, MINILM = "intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.fixture
-def run(tmp_path):
+def hub():
+    with Hub() as hub:
+        yield hub
+
+
+def publish(hub, name):
+    """Returns the commit."""
+    loaded = pretrained.load(name, 8)
+    hub.publish(name, fetch.locate(name).folder, loaded.revision)
+    return loaded.revision
+
+
+@pytest.fixture
+def run(tmp_path, hub):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "XLA_FLAGS": ""}
+    environment = os.environ | hub.environment(tmp_path / "home") | {"PATH": path, "XLA_FLAGS": ""}
 
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
@@ -33,12 +53,15 @@ def run_examples(run, page):
     return "".join(run(*RUNNERS[language], code) for language, code in blocks)
 
 
-def test_the_tutorial(run, tmp_path):
+def test_the_tutorial(run, hub, tmp_path):
+    commit = publish(hub, E5)
     printed = run_examples(run, "tutorial.md")
     assert "Estimated balanced accuracy" in printed
     assert '"label": null' in printed
     assert float(re.search(r"^accuracy +(\S+)", printed, re.MULTILINE)[1]) > 70
     assert {"report.html", "labelled.xlsx", "next.xlsx"} < {p.name for p in tmp_path.iterdir()}
+    manifest = json.loads((tmp_path / "model/classifier.json").read_bytes())
+    assert manifest["encoders"]["encoder_0"]["revision"] == commit == published.COMMITS[E5]
 
 
 def test_what_the_wheel_holds(run):
@@ -47,10 +70,13 @@ def test_what_the_wheel_holds(run):
     assert run("semix", "--version").strip() == importlib.metadata.version("semix-jax")
 
 
-def test_the_demo(run, tmp_path):
+def test_the_demo(run, hub, tmp_path):
+    commit = publish(hub, MINILM)
     run("python", "-m", "semix_jax.main", "--config=demo", "--workdir=out")
-    assert json.loads((tmp_path / "out/results.json").read_bytes())["mean"]["accuracy"] > 0.6
+    results = json.loads((tmp_path / "out/results.json").read_bytes())
+    assert results["mean"]["accuracy"] > 0.7 and results["revision"] == commit
 
 
-def test_the_reference(run):
+def test_the_reference(run, hub):
+    publish(hub, E5)
     assert run_examples(run, "classifier.md").startswith("['delivery']")

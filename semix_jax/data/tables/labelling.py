@@ -15,13 +15,16 @@ _Found = dict[int, list[Label]]  # By row number. A row whose cells are all blan
 
 
 def labellings(
-    header: Cells, rows: dict[int, Cells], hints: Hints
+    header: Cells, rows: dict[int, Cells], hints: Hints, are_predicted: bool
 ) -> tuple[dict[int, Labelling], list[str]]:
     """Takes the label columns alone, and returns the labelled rows' labels and any warnings."""
     is_one_hot = len(header) > 1 and _is_one_hot(header, rows, hints)
-    found, warnings = (_marked(header, rows), []) if is_one_hot else _written(rows, hints)
+    found, warnings = _marked(header, rows) if is_one_hot else _written(rows, hints)
     # Labelling tools export an empty list for a row that nobody has looked at.
-    can_have_no_class = is_one_hot if hints.multi_label is None else hints.multi_label
+    # In our own predictions it is an answer.
+    can_have_no_class = (
+        (is_one_hot or are_predicted) if hints.multi_label is None else hints.multi_label
+    )
     if not can_have_no_class:
         found = {number: labels for number, labels in found.items() if labels}
     odd = next((number for number, labels in found.items() if len(labels) != 1), None)
@@ -53,12 +56,15 @@ def _is_one_hot(header: Cells, rows: dict[int, Cells], hints: Hints) -> bool:
     )
 
 
-def _marked(header: Cells, rows: dict[int, Cells]) -> _Found:
-    return {
+def _marked(header: Cells, rows: dict[int, Cells]) -> tuple[_Found, list[str]]:
+    found: _Found = {
         number: [name.strip() for name, c in zip(header, row, strict=True) if label_cells.mark(c)]
         for number, row in rows.items()
         if not all(map(label_cells.is_empty, row))
     }
+    used = set().union(*found.values())
+    idle = ", ".join(repr(name) for name in map(str.strip, header) if name not in used)
+    return found, [f"Warning: no row has the class {idle}."] if idle and found else []
 
 
 def _written(rows: dict[int, Cells], hints: Hints) -> tuple[_Found, list[str]]:

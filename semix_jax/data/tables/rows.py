@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from semix_jax.data.labels import Row, Text
-from semix_jax.data.tables import columns, labelling, verdicts
+from semix_jax.data.tables import columns, labelling, own_output, verdicts
 from semix_jax.data.tables.cells import joined_text, label_of, text_of
-from semix_jax.data.tables.header import Cells, is_blank
+from semix_jax.data.tables.header import Cells, header_key, is_blank
 from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.label_cells import is_missing
 from semix_jax.data.tables.table import Table
@@ -53,7 +53,9 @@ def labelled(table: Table, hints: Hints) -> Labelled:
         for (number, cells), is_accepted in zip(numbered.items(), passes, strict=True)
         if is_accepted
     }
-    found, warnings = labelling.labellings([table.header[i] for i in labels], label_cells, hints)
+    are_predicted = own_output.predictions(list(map(header_key, table.header))).issuperset(labels)
+    header = [table.header[index] for index in labels]
+    found, warnings = labelling.labellings(header, label_cells, hints, are_predicted)
 
     rows, unlabelled = [], []
     for number, cells in numbered.items():
