@@ -34,10 +34,8 @@ class FineTuner:
     def __init__(self, view: View, pretrained: Pretrained, train: Examples, settings: Settings):
         config, backbone = settings.config(view), pretrained.backbone()
         top = backbone._replace(depth=min(view.layers, backbone.depth))
-        self._method, self._group = (
-            recipe.method(config, top, [train]),
-            SeedGroup(devices.data_mesh()),
-        )
+        self._method = recipe.method(config, top, [train])
+        self._group = SeedGroup(devices.data_mesh())
         self._view, self._seed, self._tokenizer = view, settings.seed, pretrained.tokenizer
         copies = recipe.augmenter(config, self._group.mesh).copies(train, settings.seed)
         needs_words = self._method.objective.mixer.needs_words

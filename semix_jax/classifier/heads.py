@@ -37,9 +37,10 @@ class Standardizer(NamedTuple):
     @classmethod
     def of(cls, vectors: np.ndarray, rows: Examples) -> "Standardizer":
         centre = rows.balanced_weights @ vectors
-        squares = np.square(vectors - centre).sum(axis=1)
-        # Equal texts differ by rounding, which must not be magnified.
-        return cls(centre, max(np.sqrt(np.average(squares, weights=rows.weights)), 1e-3))
+        spread = np.sqrt(np.average(np.square(vectors - centre).sum(axis=1), weights=rows.weights))
+        # Texts that the encoder cannot tell apart, such as unknown characters, differ only by
+        # rounding. That is shrunk to nothing, or a head would magnify it into certainty.
+        return cls(centre, spread if spread > 1e-3 else 1e12)
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         return (vectors - self.centre) / self.spread
@@ -65,9 +66,8 @@ def discriminant(vectors: np.ndarray, rows: Examples) -> tuple[Linear, np.ndarra
     points, shares = standardize(vectors), own * weights[:, None]
     means = _class_means(points, rows)
     residuals = points - own @ means
-    precision = np.linalg.inv(
-        residuals.T * weights @ residuals + presets.RIDGE * np.eye(points.shape[1])
-    )
+    scatter = residuals.T * weights @ residuals
+    precision = np.linalg.inv(scatter + presets.RIDGE * np.eye(len(scatter)))
     directions, pulls = means @ precision, residuals @ precision
     bias = -0.5 * _dots(means, directions)
 
@@ -105,9 +105,8 @@ def ridge(
     standardize, weights = Standardizer.of(vectors, rows), rows.weights
     points, centred = standardize(vectors), rows.targets - rows.balanced_weights @ rows.targets
     prior = (names - names.mean(axis=0)).T
-    prior *= (
-        agreement(by_names := points @ prior, rows) * size(centred, rows) / size(by_names, rows)
-    )
+    by_names = points @ prior
+    prior *= agreement(by_names, rows) * size(centred, rows) / size(by_names, rows)
     pulls = points @ np.linalg.inv(points.T * weights @ points + penalty * np.eye(points.shape[1]))
     kernel = prior + pulls.T * weights @ (centred - points @ prior)
     # Leaving a row out divides its error by 1 - leverage, and moves the labels' mean too.

@@ -83,11 +83,11 @@ class Layout:
         tokens, cells = starts[ranks] + positions, first_cells[ranks] + positions
         flat = np.frombuffer(b"".join(text.tobytes() for text in self._tokens), TOKEN)
 
-        def by_token(values: np.ndarray, filler: np.ndarray | int = 0) -> np.ndarray:
-            return _spread(values, (shard_of[ranks], tokens), (shards, capacity.tokens), filler)
+        def by_token(values: np.ndarray, padding: np.ndarray | int = 0) -> np.ndarray:
+            return _spread(values, (shard_of[ranks], tokens), (shards, capacity.tokens), padding)
 
-        def by_cell(values: np.ndarray, filler: int = 0) -> np.ndarray:
-            spread = _spread(values, (shard_of[ranks], cells), (shards, cells_a_shard), filler)
+        def by_cell(values: np.ndarray, padding: int = 0) -> np.ndarray:
+            spread = _spread(values, (shard_of[ranks], cells), (shards, cells_a_shard), padding)
             return spread.reshape(-1, capacity.length)
 
         def by_slot(values: np.ndarray) -> np.ndarray:
@@ -125,8 +125,8 @@ def _spread(
     values: np.ndarray,
     index: tuple[np.ndarray, ...],
     shape: tuple[int, ...],
-    filler: np.ndarray | int,
+    padding: np.ndarray | int,
 ) -> np.ndarray:
-    spread = np.full(shape, filler, np.int32)
+    spread = np.full(shape, padding, np.int32)
     spread[index] = values
     return spread.ravel()

@@ -15,7 +15,7 @@ from semix_jax.encoders.blocks import ACTIVATIONS
 from semix_jax.encoders.checkpoint import Checkpoint
 from semix_jax.encoders.families import FAMILIES
 from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import Settings
+from semix_jax.encoders.sentence_transformers import EmbeddingConfig
 from semix_jax.encoders.transformer import Spec
 from semix_jax.errors import UsageError, first_line
 
@@ -84,7 +84,9 @@ def _spec(name: str, config: Any) -> Spec:
     return spec
 
 
-def _settings(name: str, source: fetch.Source, checkpoint: Checkpoint, spec: Spec) -> Settings:
+def _settings(
+    name: str, source: fetch.Source, checkpoint: Checkpoint, spec: Spec
+) -> EmbeddingConfig:
     """Returns the model's own settings, or those known for its weights, or else BERT's."""
     known = published.SETTINGS.get(checkpoint.fingerprint(spec))
     # transformers caches a model without sentence-transformers' files. They are worth a request
@@ -101,11 +103,11 @@ def _settings(name: str, source: fetch.Source, checkpoint: Checkpoint, spec: Spe
     own = sentence_transformers.settings(name, source.cached)
     if own and known and own.prompt is None:
         return own._replace(prompt=known.prompt)
-    return own or known or Settings(Readout())
+    return own or known or EmbeddingConfig(Readout())
 
 
 def _apply(
-    settings: Settings, tokenizer: tokenizers.Tokenizer, max_length: int
+    settings: EmbeddingConfig, tokenizer: tokenizers.Tokenizer, max_length: int
 ) -> tuple[tokenizers.Tokenizer, Readout]:
     # A tokenizer.json may bring a fixed length of its own.
     tokenizer.no_padding()

@@ -1,7 +1,7 @@
 """What is known of some published models beyond what their files say."""
 
 from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import Settings
+from semix_jax.encoders.sentence_transformers import EmbeddingConfig
 
 COMMITS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
@@ -27,7 +27,9 @@ COMMITS = {
 
 _MEAN = Readout(("mean",), pooler=False)
 _NORMALIZED_MEAN = Readout(("mean",), pooler=False, normalized=True)
-_E5 = Settings(_NORMALIZED_MEAN, 512, prompt="query: ")  # Only its model card gives the prompt.
+_E5 = EmbeddingConfig(
+    _NORMALIZED_MEAN, 512, prompt="query: "
+)  # Only its model card gives the prompt.
 
 SETTINGS = {
     "45b0a2ed43b847ee": _E5,  # e5-small
@@ -36,8 +38,8 @@ SETTINGS = {
     "9b910097f64790b7": _E5,  # e5-small-v2
     "fdf1b5bc697713e9": _E5,  # e5-base-v2
     "976a831f1c565fa9": _E5,  # e5-large-v2
-    "2f64b94d2555b8ab": Settings(_NORMALIZED_MEAN, 384),  # all-mpnet-base-v2
-    "3c005289a4f9546a": Settings(_MEAN, 128),  # paraphrase-multilingual-MiniLM-L12-v2
-    "84e76549ea551344": Settings(_MEAN, 128),  # paraphrase-multilingual-mpnet-base-v2
+    "2f64b94d2555b8ab": EmbeddingConfig(_NORMALIZED_MEAN, 384),  # all-mpnet-base-v2
+    "3c005289a4f9546a": EmbeddingConfig(_MEAN, 128),  # paraphrase-multilingual-MiniLM-L12-v2
+    "84e76549ea551344": EmbeddingConfig(_MEAN, 128),  # paraphrase-multilingual-mpnet-base-v2
 }
 """Sentence embedding models by `Checkpoint.fingerprint`. A folder's own settings come first."""

@@ -19,7 +19,7 @@ _POOLING_FLAGS = {
 }
 
 
-class Settings(NamedTuple):
+class EmbeddingConfig(NamedTuple):
     readout: Readout
     max_length: int | None = None
     lowercase: bool = False
@@ -27,7 +27,7 @@ class Settings(NamedTuple):
     pools_prompt: bool = True
 
 
-def settings(name: str, find: Callable[[str], Path | None]) -> Settings | None:
+def settings(name: str, find: Callable[[str], Path | None]) -> EmbeddingConfig | None:
     """Reads a model's settings from the files that `find` gives. A plain checkpoint has none."""
 
     def read(file: str) -> Any:
@@ -56,7 +56,7 @@ def settings(name: str, find: Callable[[str], Path | None]) -> Settings | None:
     )
     default = model.get("default_prompt_name")
     normalized, dimensions = "Normalize" in modules, model.get("truncate_dim")
-    return Settings(
+    return EmbeddingConfig(
         Readout(modes, pooler=False, normalized=normalized, dimensions=dimensions),
         max_length,
         options.get("do_lower_case", False),

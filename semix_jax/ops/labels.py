@@ -51,7 +51,7 @@ def soft_cross_entropy(logits: jax.Array, targets: jax.Array, weights: jax.Array
     Args:
         logits: [batch, classes] logits z.
         targets: [batch, classes] distributions t.
-        weights: [batch] weights, zero for filler rows. If all are zero, so is the loss.
+        weights: [batch] weights, zero for padding rows. If all are zero, so is the loss.
     """
     chex.assert_rank(logits, 2)
     chex.assert_equal_shape([logits, targets])

@@ -78,6 +78,11 @@ def test_labels_that_mean_nothing_are_learnt_but_not_trusted(tiny_bert):
     assert model.predict_proba(texts[30:]).max(axis=1).mean() < 0.5
 
 
+def test_texts_that_the_encoder_cannot_tell_apart_give_no_confidence(fitted):
+    model = clone(fitted).fit(list("😀😁😂😃😡😠😤😖"), LABELS)
+    np.testing.assert_allclose(model.predict_proba(["😀", *NEW]), 0.5, atol=0.01)
+
+
 def test_novelty_neighbours_and_suggestions(fitted):
     texts = [TEXTS[5], "password login account"]
     known, novel = fitted.novelty(texts)

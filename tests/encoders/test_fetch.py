@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 
 from semix_jax.encoders import fetch, pretrained, published
 from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import Settings
+from semix_jax.encoders.sentence_transformers import EmbeddingConfig
 from semix_jax.errors import UsageError
 from tests.support import tiny
 from tests.support.hub import COMMIT, Hub
@@ -99,7 +99,9 @@ def test_a_cache_that_transformers_filled_needs_no_request(hub, tmp_path, monkey
     cache_as_transformers_does("a/embedder")
     assert load_without_requests(hub, "a/bert").revision == COMMIT
     local = load(str(tmp_path / "embedder"))
-    monkeypatch.setitem(published.SETTINGS, local.checkpoint.fingerprint(local.spec), Settings(MAX))
+    monkeypatch.setitem(
+        published.SETTINGS, local.checkpoint.fingerprint(local.spec), EmbeddingConfig(MAX)
+    )
     assert load_without_requests(hub, "a/embedder").spec == local.spec
 
 

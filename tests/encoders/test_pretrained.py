@@ -9,7 +9,7 @@ from flax import nnx
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import export, pretrained, published
 from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import Settings
+from semix_jax.encoders.sentence_transformers import EmbeddingConfig
 from semix_jax.errors import UsageError
 from tests.support import tiny
 
@@ -144,7 +144,7 @@ def test_the_default_prompt_is_special_and_outlasts_truncation(tmp_path):
 def test_a_prompt_goes_with_the_weights_and_a_folders_own_comes_first(tmp_path, monkeypatch):
     loaded = pretrained.load(tiny.write_bert(tmp_path / "e5-small"), 64)
     assert spelt(tmp_path / "e5-small", "late")[0] == "[CLS] late [SEP]"
-    known = Settings(Readout(("max",), pooler=False), prompt="my ")
+    known = EmbeddingConfig(Readout(("max",), pooler=False), prompt="my ")
     monkeypatch.setitem(published.SETTINGS, loaded.checkpoint.fingerprint(loaded.spec), known)
 
     def halve(tensors):
