@@ -54,9 +54,7 @@ class Scorer:
 
     def __call__(self, ensemble: Ensemble, train: list[Row]) -> tuple[Prediction, list[np.ndarray]]:
         settings, examples = ensemble.settings, fit.training_set(train)[0]
-        views = features.open_views(
-            features.choose_views(settings, examples.texts), examples, settings
-        )
+        views = features.open_views(features.choose_views(settings, examples), examples, settings)
         vectors = [
             self._read(view, member)
             for (view, _), member in zip(views, ensemble.members, strict=True)

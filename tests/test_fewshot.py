@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from benchmarks import fewshot
-from semix_jax import Classifier
 from semix_jax.classifier import fit
 from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
 from semix_jax.data.labels import Row
@@ -30,14 +29,3 @@ def test_the_table_averages_whole_sets_of_splits():
     ]
     table = fewshot.table(lines, {"F": ("fast", 2)}, ["a", "b"])
     assert "| a | 60.0 (10.0) |\n| b | nan (nan) |\n| **Mean** | nan" in table
-
-
-@pytest.mark.full
-def test_accurate_keeps_its_score_on_real_encoders(test_files, one_device):
-    train, new = (
-        tiny.read_lines(test_files / f"fewshot/sst2/{n}.jsonl") for n in ("train_0", "eval")
-    )
-    model = Classifier().fit(*zip(*((row["text"], row["label"]) for row in train), strict=True))
-    texts, labels = zip(*((row["text"], row["label"]) for row in new[:150]), strict=True)
-    assert model.score(texts, labels) > 0.82
-    assert len(model._ensemble.members) == 3

@@ -22,7 +22,7 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     """
     fit.check_settings(settings)
     train, _ = fit.training_set(rows)
-    views = features.choose_views(settings, train.texts)
+    views = features.choose_views(settings, train)
     views = [dataclasses.replace(view, two_stage=False) for view in views]
     scores = np.zeros(train.targets.shape)
     for view, pretrained in features.open_views(views, train, settings):

@@ -35,17 +35,18 @@ _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
 
 
 def choose_views(
-    settings: Settings, texts: Sequence[Text], unlabelled: Sequence[Text] = ()
+    settings: Settings, train: Examples, unlabelled: Sequence[Text] = ()
 ) -> list[View]:
     """Returns the preset's views for the texts' languages.
 
     The user's encoder takes the place of the preset's, once for each way of reading.
     """
-    share = max(map(languages.foreign_share, (texts, unlabelled)))
+    share = max(map(languages.foreign_share, (train.texts, unlabelled)))
     is_foreign = share >= presets.FOREIGN_SHARE
     preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
     distinct: dict[tuple[str, bool], View] = {}
-    for view in preset.pairs if len(texts[0]) == 2 else preset.singles:
+    singles = preset.singles + (preset.multi_label if train.target.is_multi_label else ())
+    for view in preset.pairs if train.has_pairs else singles:
         view = dataclasses.replace(view, model=settings.encoder or view.model)
         distinct.setdefault((view.model, view.at_mask), view)
     found = f"About {max(share, 0.01):.0%} of the texts are not" if share else "The texts are"

@@ -38,7 +38,7 @@ def fit(
     """The unlabelled texts only show which languages the model will have to read."""
     check_settings(settings)
     train, numbers = training_set(rows, weights)
-    views = features.choose_views(settings, train.texts, unlabelled)
+    views = features.choose_views(settings, train, unlabelled)
 
     # Each view is fitted once for each fold, and last to all the rows.
     folds = calibration.split(train, settings.seed)

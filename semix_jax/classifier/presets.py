@@ -35,6 +35,7 @@ class View:
 class Preset(NamedTuple):
     singles: tuple[View, ...]
     pairs: tuple[View, ...]
+    multi_label: tuple[View, ...] = ()  # Added to `singles` where a text has several labels.
 
 
 _BERT = View(get_config().encoder, two_stage=True, parts=("first_window",))
@@ -50,6 +51,7 @@ PRESETS = {
             View("sentence-transformers/all-mpnet-base-v2", weight=0.5),  # For many fine classes.
         ),
         pairs=(View("FacebookAI/roberta-large-mnli", layers=2, updates=12), _CLOZE),
+        multi_label=(View("intfloat/e5-base-v2"),),
     ),
     "fast": Preset(
         singles=(View(_E5, layers=4, updates=20),),

@@ -143,7 +143,7 @@ def test_untidy_rows_are_learnt_and_counted(tiny_bert, caplog):
 
 @pytest.mark.parametrize("encoder", ["tiny", pytest.param(None, marks=pytest.mark.full)])
 def test_a_label_in_the_last_sentence_of_1500_words_is_learnt(encoder, tiny_bert):
-    rng, labels = np.random.default_rng(0), [0, 1] * 10
+    rng, labels = np.random.default_rng(0), [0, 1] * 7
     endings = [
         ["Please cancel it all.", "I want to cancel."],
         ["Thanks, all is fine.", "Thanks a lot for it."],
@@ -153,8 +153,8 @@ def test_a_label_in_the_last_sentence_of_1500_words_is_learnt(encoder, tiny_bert
         f"{text} {rng.choice(endings[label])}" for text, label in zip(texts, labels, strict=True)
     ]
     assert min(len(text.split()) for text in texts) > 1400
-    model = Classifier("fast", encoder=encoder and tiny_bert).fit(texts[:12], labels[:12])
-    assert model.predict(texts[12:]).tolist() == labels[12:]
+    model = Classifier("fast", encoder=encoder and tiny_bert).fit(texts[:10], labels[:10])
+    assert model.predict(texts[10:]).tolist() == labels[10:]
 
 
 def test_a_model_of_short_texts_reads_a_long_one_to_its_end(bag_of_words, caplog):

@@ -2,7 +2,6 @@ import logging
 
 import pytest
 
-from semix_jax import Classifier
 from semix_jax.classifier import features
 from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS, Settings
 from tests.support import tiny
@@ -11,8 +10,12 @@ RUSSIAN = ["С меня дважды списали деньги", "Пришли
 OTHERS = ["我的包裹还没到", "Mi pedido no ha llegado", "Wo ist mein Paket?", "Je veux ma facture"]
 
 
-def views(texts, **settings):
-    return features.choose_views(Settings(**settings), [(text,) for text in texts])
+def views(texts, unlabelled=(), **settings):
+    texts, unlabelled = (
+        [t if isinstance(t, tuple) else (t,) for t in x] for x in (texts, unlabelled)
+    )
+    train = tiny.examples([0] * len(texts), texts)
+    return features.choose_views(Settings(**settings), train, unlabelled)
 
 
 @pytest.mark.parametrize(
@@ -36,14 +39,12 @@ def test_the_texts_choose_the_models_and_the_choice_is_told(texts, presets, capl
 def test_foreign_texts_count_wherever_they_stand():
     shops = ["AMZN Mktp", "Uber Eats", "Costa", "Pret A Manger", "Zara", "Nando's", "Tesco"] * 60
     assert views(shops + RUSSIAN * 60) == views(RUSSIAN * 60 + shops) == views(RUSSIAN)
-    english, russian = ([(text,) for text in texts] for texts in (tiny.SENTENCES, RUSSIAN))
-    for labelled, others in ((english, russian), (russian, english)):
-        assert features.choose_views(Settings(), labelled, others) == views(RUSSIAN)
+    assert views(tiny.SENTENCES, RUSSIAN) == views(RUSSIAN, tiny.SENTENCES) == views(RUSSIAN)
 
 
 def test_either_side_of_a_pair_counts():
     pairs = list(zip(tiny.SENTENCES, RUSSIAN, strict=False))
-    assert features.choose_views(Settings("fast"), pairs) == [*MULTILINGUAL_PRESETS["fast"].pairs]
+    assert views(pairs, preset="fast") == [*MULTILINGUAL_PRESETS["fast"].pairs]
 
 
 def test_the_users_encoder_gets_no_english_template():
@@ -51,10 +52,3 @@ def test_the_users_encoder_gets_no_english_template():
     assert [(view.model, view.at_mask) for view in views(RUSSIAN, encoder="mine")] == [
         ("mine", False)
     ]
-
-
-@pytest.mark.full
-def test_russian_is_learnt_with_no_flag(one_device):
-    model = Classifier("fast").fit(RUSSIAN, [0, 0, 1, 1])
-    new = ["Верните оплату на карту", "Курьер так и не приехал", "Je veux ma facture", OTHERS[0]]
-    assert model.predict(new).tolist() == [0, 1, 0, 1]

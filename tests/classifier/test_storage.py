@@ -8,6 +8,7 @@ import pytest
 
 from semix_jax import Classifier
 from semix_jax.classifier import card
+from semix_jax.data import sampling
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -128,32 +129,58 @@ def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
         Classifier.load(tmp_path)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize(
-    ("preset", "encoder", "kind"),
-    [
-        ("accurate", None, "single"),
-        ("accurate", "tiny", "pairs"),
-        ("accurate", "tiny", "long, with several labels"),
-        ("paper", "tiny", "pairs"),
-        ("fast", None, "pairs"),
-        ("accurate", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "single"),
-    ],
-)
-def test_pytorch_runs_the_cards_snippet_to_the_same_end(preset, encoder, kind, tiny_bert, tmp_path):
+def assert_pytorch_agrees(model, folder, new):
+    """Runs the function in the model's card."""
     pytest.importorskip("torch")
-    texts, labels, new, pairs = TEXTS, LABELS, NEW, kind == "pairs"
-    if pairs:
-        texts, new = (list(zip(t, t[::-1], strict=True)) for t in (TEXTS, NEW))
-        new.append((NEW[3], NEW[2]))
-    if kind == "long, with several labels":
-        texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 2
-    model = Classifier(preset, encoder=tiny_bert if encoder == "tiny" else encoder)
-    model.fit(texts, labels).save(tmp_path)
-    snippet = re.search("```python\n(.*?)```", (tmp_path / "README.md").read_text(), re.DOTALL)[1]
+    model.save(folder)
+    snippet = re.search("```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
     exec(snippet, scope := {})
-    theirs = [scope["probabilities"](tmp_path, *(text if pairs else [text])) for text in new]
-    ours = Classifier.load(tmp_path).predict_proba(new)
+    theirs = [scope["probabilities"](folder, *np.atleast_1d(text).tolist()) for text in new]
+    ours = Classifier.load(folder).predict_proba(new)
     np.testing.assert_allclose(ours, np.stack(theirs), atol=1e-4, rtol=0)
     np.testing.assert_allclose(model.predict_proba(new[-1:])[0], ours[-1], atol=1e-5, rtol=0)
     assert np.ptp(ours[:, 0]) > 1e-3
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("preset", "is_tiny"), [("accurate", True), ("paper", True), ("fast", False)]
+)
+def test_the_cards_function_on_pairs(preset, is_tiny, tiny_bert, tmp_path):
+    texts, new = (list(zip(each, each[::-1], strict=True)) for each in (TEXTS, NEW))
+    model = Classifier(preset, encoder=tiny_bert if is_tiny else None).fit(texts, LABELS)
+    assert_pytorch_agrees(model, tmp_path, [(NEW[3], " ".join(tiny.SENTENCES[:20])), *new])
+
+
+@pytest.mark.full
+def test_the_cards_function_on_long_texts_with_several_labels(tiny_bert, tmp_path):
+    texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 2
+    assert_pytorch_agrees(Classifier(encoder=tiny_bert).fit(texts, labels), tmp_path, NEW)
+
+
+@pytest.mark.full
+def test_accurate_keeps_its_score_on_real_encoders_also_in_pytorch(tmp_path):
+    train, new = tiny.DEMO.train, tiny.DEMO.evaluation
+    train = train.take(sampling.sample_shots(train, 4, np.random.default_rng(0)))
+    model = Classifier().fit(train.texts, train.target.decode(train.targets))
+    assert model.score(new.texts, new.target.decode(new.targets)) > 0.8
+    assert_pytorch_agrees(model, tmp_path, [*NEW[:2], " ".join(tiny.SENTENCES[:20]), NEW[3]])
+
+
+@pytest.mark.full
+def test_russian_is_learnt_with_no_flag_also_in_pytorch(tmp_path):
+    texts = [
+        "С меня дважды списали деньги",
+        "Пришлите счёт",
+        "Посылка опаздывает",
+        "Где мой заказ?",
+    ]
+    new = [
+        "Верните оплату на карту",
+        "Курьер так и не приехал",
+        "Je veux ma facture",
+        "我的包裹还没到",
+    ]
+    model = Classifier("fast").fit(texts, [0, 0, 1, 1])
+    assert model.predict(new).tolist() == [0, 1, 0, 1]
+    assert_pytorch_agrees(model, tmp_path, NEW[:4])

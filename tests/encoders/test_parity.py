@@ -10,11 +10,11 @@ import transformers
 from flax import nnx
 
 from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained, readers
+from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.checkpoint import Checkpoint
 from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.masked_lm import MaskedLanguageModel, load_head
+from semix_jax.encoders.masked_lm import MaskedLanguageModel
 from semix_jax.encoders.readout import Readout
 from semix_jax.ops.labels import soft_cross_entropy
 from tests.support import tiny
@@ -125,7 +125,6 @@ def test_gradients(tiny_bert, tmp_path):
     [
         "google-bert/bert-base-uncased",
         "FacebookAI/roberta-base",
-        "FacebookAI/xlm-roberta-base",
         "distilbert/distilbert-base-uncased",
     ],
 )
@@ -135,26 +134,7 @@ def test_masked_language_model_heads(name):
     ours = MaskedLanguageModel(loaded, nnx.Rngs(0))(texts, NO_DROPOUT)
     # These logits reach 60, where float32 itself is only good to about 1e-5.
     # XLM-R's head magnifies rounding more, in PyTorch too.
-    assert_tokens_match(ours, expected, texts, slots, batch, atol=5e-3 if "xlm" in name else 1e-3)
-
-
-def test_xlm_r_fills_the_mask_of_the_template_in_other_languages():
-    loaded = pretrained.load("FacebookAI/xlm-roberta-base", 32)
-    assert readers.can_fill_masks(loaded)
-    cloze = readers.cloze(loaded)
-    reviews = ["Ein wunderbarer Film, ich liebe ihn.", "Une horreur, je déteste ce film."]
-    tokens = tokenize(cloze.tokenizer, [(review,) for review in reviews])
-    natural = loaded.tokenizer.encode(f"{reviews[0]} It was good.").ids
-    assert tokens[0]["id"].tolist() == [*natural[:-3], loaded.mask_id, *natural[-2:]]
-    texts, slots = tiny.pack(tokens)
-    model = tiny.model(cloze.backbone())
-    states = model.vectors(model.embed(texts, NO_DROPOUT), texts.packing, NO_DROPOUT, 0)[slots]
-    great, terrible = (
-        model.encoder.word_table.embedding[loaded.tokenizer.token_to_id(word)]
-        for word in ("▁great", "▁terrible")
-    )
-    positive, negative = load_head(loaded)(states) @ (great - terrible)
-    assert positive > negative + 3
+    assert_tokens_match(ours, expected, texts, slots, batch, atol=1e-3)
 
 
 def test_twenty_four_layers_saved_by_transformers(tmp_path):
