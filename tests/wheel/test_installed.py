@@ -42,7 +42,7 @@ def run(tmp_path, hub):
 
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-        assert done.returncode == 0, done.stderr.decode()
+        assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr.decode()
         return done.stdout.decode()
 
     return run
