@@ -59,15 +59,16 @@ def test_a_folder_of_format_1_says_what_it_lacks_and_saves_whole(tmp_path):
     np.testing.assert_array_equal(again.predict_proba(NEW), model.predict_proba(NEW))
 
 
-def test_a_folder_of_format_2_gives_what_it_gave():
-    folder = Path(__file__).with_name("format_2")
+@pytest.mark.parametrize(("version", "score"), [(2, "balanced_accuracy"), (3, "micro_f1")])
+def test_a_folder_of_a_later_format_gives_what_it_gave(version, score):
+    folder = Path(__file__).with_name(f"format_{version}")
     expected, model = json.loads(folder.with_suffix(".json").read_bytes()), Classifier.load(folder)
     texts = expected["texts"]
     np.testing.assert_allclose(model.predict_proba(texts), expected["probabilities"], atol=1e-5)
     np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
     assert model.predict(texts, abstain=True).tolist() == expected["labels"]
     assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
-    assert model.estimate_["balanced_accuracy"] == pytest.approx(expected["estimate"], abs=1e-5)
+    assert model.estimate_[score] == pytest.approx(expected["estimate"], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["heads.safetensors", "encoder_0/model.safetensors"])
