@@ -52,7 +52,7 @@ def fit(
         members.append(member)
 
     scaling, held_out = calibration.calibrate(train, folds, outputs)
-    members = [member._replace(head=scaling.head(member.head, len(members))) for member in members]
+    members = [m._replace(head=scaling.head(m.head, len(members)).rounded()) for m in members]
     index = NeighbourIndex([each.vectors for each in outputs[-1]])
     kept = TrainingRows(numbers, train.targets, index, train.texts)
     ensemble = Ensemble(settings, scaling.target, train.has_pairs, tuple(members), kept, held_out)

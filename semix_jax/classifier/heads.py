@@ -24,6 +24,10 @@ class Linear(NamedTuple):
     def times(self, factor: float) -> "Linear":
         return Linear(self.kernel * factor, self.bias * factor)
 
+    def rounded(self) -> "Linear":
+        """As it is stored, so that a fitted model and a loaded one give the same bits."""
+        return Linear(*(np.ascontiguousarray(part, np.float32) for part in self))
+
     def plus(self, other: "Linear") -> "Linear":
         return Linear(self.kernel + other.kernel, self.bias + other.bias)
 

@@ -39,10 +39,6 @@ class Member(NamedTuple):
             return [tokens.has_two_long_sides(self.origin.tokenizer, text) for text in texts]
         return tokens.are_cut(self.origin.tokenizer, texts)
 
-    def logits(self, vectors: np.ndarray) -> np.ndarray:
-        """Rounds the head as saving does, so that a loaded model gives the same bits."""
-        return Linear(*(np.ascontiguousarray(part, np.float32) for part in self.head))(vectors)
-
 
 class TrainingRows(NamedTuple):
     numbers: np.ndarray  # In the training file.
@@ -76,7 +72,8 @@ class Ensemble:
         return self.predict(vectors), [own[:, 0] for own in vectors]
 
     def predict(self, vectors: Sequence[np.ndarray]) -> Prediction:
-        logits = np.sum(list(map(Member.logits, self.members, vectors)), axis=0, dtype=float)
+        scores = [member.head(own) for member, own in zip(self.members, vectors, strict=True)]
+        logits = np.sum(scores, axis=0, dtype=float)
         if not np.isfinite(logits).all():
             raise UsageError("The model's weights are damaged. Copy its folder again, or refit it.")
         return self.target.predict(logits)

@@ -71,8 +71,8 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
                 "parts": member.parts,
                 "readout": dataclasses.asdict(member.encoder.spec.readout),
             }
-            heads[f"{name}.weight"] = member.head.kernel.T.astype(np.float32)
-            heads[f"{name}.bias"] = member.head.bias.astype(np.float32)
+            heads[f"{name}.weight"] = member.head.kernel.T
+            heads[f"{name}.bias"] = member.head.bias
             memory[f"{name}.vectors"] = rows.neighbours.vectors[index]
         export.write_tensors(heads, folder / HEADS)
         export.write_tensors(memory, folder / MEMORY)
@@ -156,7 +156,7 @@ def _read_memory(path: Path, manifest: dict[str, Any], members: Sequence[Member]
 def _member(folder: Path, entry: dict[str, Any], heads: Tensors, classes: int) -> Member:
     readout = entry["readout"] | {"poolings": tuple(entry["readout"]["poolings"])}
     encoder, origin = export.load(folder, Readout(**readout), entry["revision"])
-    head = Linear(heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"])
+    head = Linear(heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"]).rounded()
     parts = tuple(entry["parts"])
     if (head.kernel.shape, head.bias.shape) != ((len(parts) * encoder.width, classes), (classes,)):
         raise ValueError(f"{HEADS} does not match the classes")
