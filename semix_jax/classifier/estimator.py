@@ -146,7 +146,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a folder that `save` or `semix fit` wrote. It needs no network."""
         ensemble = storage.load(user_path(os.fspath(path)))
-        options = {k: v for k, v in ensemble.settings._asdict().items() if k != "columns"}
+        options = {name: getattr(ensemble.settings, name) for name in cls().get_params()}
         return cls(**options)._adopt(ensemble)
 
     def __sklearn_tags__(self) -> Tags:

@@ -114,6 +114,9 @@ class Settings(NamedTuple):
     method: str | None = None
     class_names: list[str] | None = None
     columns: list[Label] | None = None  # If the labels came as a matrix, its classes in order.
+    classes: list[tuple[Label, str]] | None = None  # Each with a description, which may be empty.
+    class_mix: str | list[float] | list[tuple[Label, float]] | None = None
+    headers: list[list[str]] | None = None  # Those over the text, and those over any second text.
 
     def config(self, view: View) -> ConfigDict:
         """Returns the experiment whose method trains the view."""

@@ -24,6 +24,7 @@ class Row(NamedTuple):
     number: int  # As in a spreadsheet: the file's first row is 1.
     text: Text
     label: Labelling
+    is_picked: bool = False  # Labelled because of a model's answer, and so not a random sample.
 
 
 def labels_of(labelling: Labelling) -> tuple[Label, ...]:
