@@ -1,7 +1,7 @@
 """The classifier as a scikit-learn estimator."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from semix_jax.classifier import audit, fit, storage, suggest
 from semix_jax.classifier.model import Ensemble
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
-from semix_jax.data.arrays import as_list, as_rows, as_texts, as_weights
-from semix_jax.data.labels import Text, class_finder, label_key, labels_of
+from semix_jax.data import arrays, pool
+from semix_jax.data.labels import Label, Text, class_finder, label_key, labels_of
+from semix_jax.errors import UsageError
 from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
 
@@ -34,6 +35,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         method: the training method, in place of `tmix+se`.
         class_names: the names of the labels 0, 1, 2 and so on, which help as string labels do.
             `cross_val_predict` turns labels into such numbers, in sorted order.
+        classes: their names, or a mapping from names to descriptions. They need no examples.
+        class_mix: how common the classes are, in place of the estimate: `even`, `labelled`, a
+            mapping from classes to shares, or shares in the order of `classes_`.
 
     Attributes:
         classes_: the labels, sorted, in the order of `predict_proba`'s columns.
@@ -50,26 +54,56 @@ class Classifier(ClassifierMixin, BaseEstimator):
         encoder: str | os.PathLike[str] | None = None,
         method: str | None = None,
         class_names: Sequence[str] | None = None,
+        classes: Sequence[Label] | Mapping[Any, str] | None = None,
+        class_mix: str | Sequence[float] | Mapping[Any, float] | None = None,
     ):
         self.preset = preset
         self.seed = seed
         self.encoder = encoder
         self.method = method
         self.class_names = class_names
+        self.classes = classes
+        self.class_mix = class_mix
 
     @interrupts.never_lost()
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        unlabelled: Any = None,
+        picked: Any = None,
+    ) -> Self:
         """Learns from the texts `X` and their labels `y`.
 
         Args:
             X: the texts.
             y: strings, numbers or booleans. For several labels a text, a list of them for each
-                text, or a [texts, classes] matrix of 0 and 1.
+                text, or a [texts, classes] matrix of 0 and 1. `None`, NaN or a blank string leaves
+                a text unlabelled. With `classes`, no text needs a label.
             sample_weight: how much each row counts among those of its class. 0 leaves it out.
+            unlabelled: more texts to learn from.
+            picked: for each row, whether it was labelled because of a model's answer, as
+                corrections and suggested rows are. Such rows teach the model but do not test it.
         """
-        rows, columns = as_rows(X, y)
-        settings = self._settings()._replace(columns=columns)
-        return self._adopt(fit.fit(rows, settings, as_weights(sample_weight, len(rows))))
+        settings, X = self._settings(), arrays.as_list(X, "texts")
+        names = [name for name, _ in settings.classes or ()]
+        rows, columns = arrays.as_rows(X, y, names or None)
+        if not (rows or names):
+            raise UsageError("There are 0 labelled rows. Give labels, or Classifier(classes=...).")
+        if columns and None in (found := list(map(class_finder(columns), names))):
+            raise UsageError(
+                f"The labels have no column for {names[found.index(None)]!r}. Add one."
+            )
+        flags, weights = arrays.as_flags(picked, len(X)), arrays.as_weights(sample_weight, len(X))
+        rows = [row._replace(is_picked=bool(flags[row.number - 1])) for row in rows]
+
+        texts = [t for at, t in enumerate(arrays.as_texts(X)) if weights is None or weights[at]]
+        texts += [] if unlabelled is None else arrays.as_texts(unlabelled)
+        others = pool.sample(texts, rows, settings.seed)  # It leaves out those with a label.
+        weights = None if weights is None else weights[[row.number - 1 for row in rows]]
+        return self._adopt(fit.fit(rows, settings._replace(columns=columns), weights, others))
 
     def predict(self, X: Any, *, abstain: bool | float = False) -> np.ndarray:
         """Returns each text's label or labels, in the form that `fit` was given.
@@ -101,11 +135,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not self._fitted().target.is_multi_label:
             return super().score(X, y, sample_weight)
         chosen = self._ensemble.read(*self._to_read(X))[0].chosen
-        pairs = zip(
-            as_rows(X, y, self.classes_.tolist())[0],
-            self._ensemble.target.decode(chosen),
-            strict=True,
-        )
+        rows, _ = arrays.as_rows(X, y, self.classes_.tolist())
+        if len(rows) < len(chosen):
+            raise UsageError("Some texts have no label to score. Leave them out.")
+        pairs = zip(rows, self._ensemble.target.decode(chosen), strict=True)
         is_right = [
             {*map(label_key, labels_of(row.label))} == {*map(label_key, own)} for row, own in pairs
         ]
@@ -122,7 +155,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def suggest(self, texts: Any, count: int = SUGGESTIONS) -> list[dict[str, Any]]:
         """Returns the texts most worth labelling: `row`, `text`, `suggested`, `confidence`."""
-        ensemble, texts = self._fitted(), as_texts(texts)
+        ensemble, texts = self._fitted(), arrays.as_texts(texts)
         return suggest.suggest(ensemble, [(range(1, len(texts) + 1), texts)], count)
 
     def audit(self, texts: Any, labels: Any) -> list[dict[str, Any]]:
@@ -130,7 +163,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         It needs no `fit`, and changes nothing.
         """
-        return audit.audit(as_rows(texts, labels)[0], self._settings())
+        return audit.audit(arrays.as_rows(texts, labels)[0], self._settings())
 
     def save(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, keep_texts: bool = False
@@ -147,6 +180,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Reads a folder that `save` or `semix fit` wrote. It needs no network."""
         ensemble = storage.load(user_path(os.fspath(path)))
         options = {name: getattr(ensemble.settings, name) for name in cls().get_params()}
+        if described := dict(options["classes"] or ()):
+            options["classes"] = described if any(described.values()) else list(described)
+        if isinstance(mix := options["class_mix"], list) and mix and isinstance(mix[0], list):
+            options["class_mix"] = dict(mix)
         return cls(**options)._adopt(ensemble)
 
     def __sklearn_tags__(self) -> Tags:
@@ -159,8 +196,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _settings(self) -> Settings:
         seed = self.seed.item() if isinstance(self.seed, np.generic) else self.seed
         encoder = os.fspath(self.encoder) if self.encoder else None
-        names = None if self.class_names is None else as_list(self.class_names, "class names")
-        return Settings(self.preset, seed, encoder, self.method, names)
+        names = (
+            None if self.class_names is None else arrays.as_list(self.class_names, "class names")
+        )
+        classes, mix = arrays.as_classes(self.classes), arrays.as_class_mix(self.class_mix)
+        return Settings(
+            self.preset, seed, encoder, self.method, names, classes=classes, class_mix=mix
+        )
 
     def _fitted(self) -> Ensemble:
         check_is_fitted(self)
@@ -168,7 +210,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _to_read(self, given: Any) -> tuple[list[Text], str | None]:
         """Returns the texts, and the title of a progress bar if they deserve one."""
-        texts = as_texts(given)
+        texts = arrays.as_texts(given)
         self._ensemble.warn_of_cut(self._ensemble.count_cut(texts))
         return texts, "predict" if len(texts) > _QUIET_TEXTS else None
 

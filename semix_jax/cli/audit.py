@@ -12,7 +12,7 @@ _LABEL_WIDTH, _TEXT_WIDTH = 32, 100
 
 
 def run(arguments: argparse.Namespace) -> None:
-    rows = reading.labelled(arguments).rows
+    rows = reading.labelled(arguments.file, reading.hints(arguments)).rows
     process.prepare()
     from semix_jax.classifier import audit  # It starts JAX.
 

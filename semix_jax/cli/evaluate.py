@@ -13,6 +13,7 @@ from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
 _log = logging.getLogger(__name__)
+_MOST_UNSEEN = 1000  # Classes. The confusion matrix grows with their square.
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -29,11 +30,16 @@ def run(arguments: argparse.Namespace) -> None:
 
     ensemble = storage.load(arguments.model)
     target = ensemble.target
-    rows = reading.labelled(arguments, target.classes, target.is_multi_label).rows
+    hints = reading.hints_for(arguments, ensemble)._replace(multi_label=target.is_multi_label)
+    rows = reading.labelled(arguments.file, hints).rows
     # A few training rows seldom hold every rare label, and leaving such rows out would flatter.
-    index_of, unseen = class_finder(target.classes), []
-    if target.is_multi_label:
-        unseen = [c for c in find_classes(row.label for row in rows) if index_of(c) is None]
+    index_of = class_finder(target.classes)
+    unseen = [label for label in find_classes(row.label for row in rows) if index_of(label) is None]
+    if len(unseen) > _MOST_UNSEEN:
+        raise UsageError(
+            f"{arguments.file} has {len(unseen):,} classes that the model never saw. Name the "
+            "column of its labels with --label_column."
+        )
     if unseen:
         names = ", ".join(printable(label_name(label)) for label in unseen[:20])
         _log.warning("Warning: the model has no class %s. These labels count as missed.", names)
@@ -43,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     probabilities, chosen = (np.pad(each, [(0, 0), (0, len(unseen))]) for each in by_class)
     prediction = Prediction(probabilities, chosen, confidence)
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))
-    report = evaluation.report(target, examples.targets, prediction)
+    report = evaluation.report(target, examples.targets, prediction, unseen)
     if path:
         title = f"{arguments.model.resolve().name} on {arguments.file.name}"
         numbers = [row.number for row in rows]

@@ -1,27 +1,42 @@
 """`semix fit`."""
 
 import argparse
+import contextlib
 import logging
 
 from semix_jax.classifier.presets import Settings
-from semix_jax.cli import process, reading
+from semix_jax.cli import process
+from semix_jax.cli.fit_inputs import FitInputs
+from semix_jax.data import pool
+from semix_jax.data.tables import class_list
+from semix_jax.errors import UsageError
 
 _log = logging.getLogger(__name__)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    headers, rows, unlabelled, *_ = reading.labelled(arguments)
+    classes = None
+    if arguments.classes is not None:
+        classes = class_list.read(arguments.classes, arguments.encoding)
+    if not (arguments.files or classes):
+        raise UsageError("Name a file of labelled texts, or name the classes with --classes.")
     process.prepare()
+    with contextlib.ExitStack() as open_files:
+        inputs = FitInputs(arguments, [name for name, _ in classes or ()], open_files)
+        unlabelled = pool.sample(inputs.unlabelled(), inputs.rows, arguments.seed)
     from semix_jax.classifier import calibration, fit, storage  # They start JAX.
 
     storage.check_destination(arguments.out, arguments.overwrite)
     logging.getLogger("semix_jax.training").setLevel(logging.WARNING)  # It reports on each fold.
     settings = Settings(arguments.preset, arguments.seed, arguments.encoder, arguments.method)
-    fitted = fit.fit(rows, settings, unlabelled=unlabelled)
+    settings = settings._replace(
+        classes=classes, class_mix=arguments.class_mix, headers=inputs.headers
+    )
+    fitted = fit.fit(inputs.rows, settings, None, unlabelled)
     kept = fitted if arguments.keep_texts else fitted.without_texts()
     storage.save(kept, arguments.out, arguments.overwrite)
     _log.info(
-        "Learnt %d classes from %d rows of the columns %s. The model is in %s.",
-        *(len(fitted.target.classes), len(rows), ", ".join(map(repr, headers)), arguments.out),
+        "Learnt %d classes from %d labelled rows and %d unlabelled texts. The model is in %s.",
+        *(len(fitted.target.classes), len(inputs.rows), len(unlabelled), arguments.out),
     )
     print(calibration.render(fitted.estimate()))

@@ -10,7 +10,7 @@ from semix_jax.data.survey import Survey
 
 
 def run(arguments: argparse.Namespace) -> None:
-    found = reading.labelled(arguments)
+    found = reading.labelled(arguments.file, reading.hints(arguments))
     survey = Survey.of(found.rows)
     indices = {label_key(label): index for index, label in enumerate(survey.classes)}
 

@@ -4,14 +4,17 @@ import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from semix_jax.data import tables
-from semix_jax.data.labels import Label
 from semix_jax.data.tables import writer
 from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic
 from semix_jax.runtime.paths import user_path
+
+if TYPE_CHECKING:
+    from semix_jax.classifier.model import Ensemble
 
 
 def hints(arguments: argparse.Namespace) -> tables.Hints:
@@ -25,28 +28,43 @@ def hints(arguments: argparse.Namespace) -> tables.Hints:
     )
 
 
-def labelled(
-    arguments: argparse.Namespace, classes: Sequence[Label] = (), multi_label: bool | None = None
-) -> tables.Labelled:
-    """Reads a labelled file by the flags, and says on standard error what is not in its rows.
+def hints_for(arguments: argparse.Namespace, ensemble: "Ensemble") -> tables.Hints:
+    """Adds the model's classes, and the headers of the file that it learnt from.
 
-    A file that is read for a model takes that model's classes and kind of label.
+    Those are the headers over each side of a text, and then any `--label_column` of the fit.
     """
-    given = hints(arguments)._replace(classes=tuple(classes), multi_label=multi_label)
-    notes = (found := tables.read(arguments.file, given)).notes()
-    if multi_label is None and isinstance(found.rows[0].label, tuple):
-        notes.append(f"Reading several labels a text from {found.columns[-1]!r}.")
-    for note in notes:
-        print(note, file=sys.stderr)
+    headers, sides = ensemble.settings.headers or [], 1 + ensemble.reads_pairs
+    usual = tables.Usual(headers[:sides], headers[sides][0] if headers[sides:] else None)
+    return hints(arguments)._replace(classes=tuple(ensemble.target.classes), usual=usual)
+
+
+def labelled(path: Path, given: tables.Hints) -> tables.Labelled:
+    print_notes(found := tables.read(path, given), given)
     return found
 
 
-def check_texts_and_out(arguments: argparse.Namespace) -> None:
+def print_notes(found: tables.Labelled, given: tables.Hints) -> None:
+    """Says on standard error what of a file is not in its rows."""
+    notes = found.notes()
+    if given.multi_label is None and isinstance(found.rows[0].label, tuple):
+        notes.append(f"Reading several labels a text from {found.columns[-1]!r}.")
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
+def check_texts_and_out(arguments: argparse.Namespace, keeps_macros: bool = False) -> None:
     """Refuses, before a model loads, a terminal for input and an `--out` that would do harm."""
-    if arguments.out:
-        check_apart(arguments.out, None if arguments.file == "-" else user_path(arguments.file))
-        writer.check_destination(arguments.out, arguments.overwrite)
-    if arguments.file == "-" and sys.stdin.isatty():
+    if out := arguments.out:
+        source = user_path(arguments.file)
+        check_apart(out, None if arguments.file == "-" else source)
+        if not (keeps_macros and out.suffix.lower() == source.suffix.lower() == ".xlsm"):
+            writer.check_format(out)
+        atomic.check_free(out, arguments.overwrite)
+    check_not_terminal(arguments.file)
+
+
+def check_not_terminal(name: str) -> None:
+    if name == "-" and sys.stdin.isatty():
         raise UsageError("There are no texts to read. Name a file, or pipe lines in.")
 
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from semix_jax import __version__
 from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
-from semix_jax.cli import process
+from semix_jax.cli import manual, process
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
@@ -71,12 +71,22 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser("semix", description="Classify texts from a few examples.")
+    parser = _Parser(
+        "semix",
+        description="Classify texts from a few examples.",
+        epilog="Start with `semix fit tickets.xlsx --out model`. Each command has its own --help.",
+    )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=manual.EPILOGS[name],
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
 
     _add_classifier_commands(add)
     _add_study_commands(add)
@@ -89,7 +99,7 @@ def _add_classifier_commands(add: _Adder) -> None:
         for name, summary in {
             "inspect": "Show what is read from a labelled file.",
             "audit": "List labelled rows by falling difficulty, so that wrong labels come first.",
-            "fit": "Fit a classifier to a labelled file, and estimate its accuracy.",
+            "fit": "Learn from a few labels or from class names, and estimate the accuracy.",
             "predict": "Label texts, as JSON Lines on standard output.",
             "evaluate": "Score a classifier on a labelled file.",
             "suggest": "Choose the texts that are most worth labelling next.",
@@ -97,8 +107,10 @@ def _add_classifier_commands(add: _Adder) -> None:
     )
     for command in (predict, evaluate, suggest):
         command.add_argument("model", metavar="DIR", type=user_path, help="a model folder")
-    for command in (inspect, audit, fit, evaluate):
+    for command in (inspect, audit, evaluate):
         command.add_argument("file", metavar="FILE", type=user_path, help=_TABLE)
+    what = f"{_TABLE}; if several files label a text, the last wins"
+    fit.add_argument("files", metavar="FILE", nargs="*", type=user_path, help=what)
     for command in (predict, suggest):
         what = f"{_TABLE}; one text a line; or - for standard input (the default)"
         command.add_argument("file", metavar="FILE", nargs="?", help=what)
@@ -106,28 +118,33 @@ def _add_classifier_commands(add: _Adder) -> None:
         command.add_argument("--json", action="store_true", help="print JSON")
 
     for command in (audit, fit):
-        what = "(%(default)s)"
+        what = "see below (%(default)s)"
         command.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET, help=what)
-        what = "a Hub name or folder, for the preset's"
+        what = "a Hub name or folder, in place of the preset's models"
         command.add_argument("--encoder", metavar="NAME", help=what)
     fit.add_argument("--out", metavar="DIR", type=user_path, required=True, help="a new folder")
+    what = "more texts to learn from, in any form that predict reads; it may be repeated"
+    fit.add_argument("--unlabelled", metavar="FILE", action="append", help=what)
+    what = "names with commas between them, or a file of names and descriptions; no FILE is needed"
+    fit.add_argument("--classes", metavar="NAMES|FILE", help=what)
+    what = "how common the classes are: even, labelled, or as in spam=0.1,ham=0.9 (estimated)"
+    fit.add_argument(*_spellings("class_mix"), metavar="MIX", help=what)
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
     what = "store the training texts in the model folder, for --explain"
     fit.add_argument(*_spellings("keep_texts"), action="store_true", help=what)
 
-    predict.add_argument("--abstain", action="store_true", help="leave novel or unsure texts null")
+    predict.add_argument("--abstain", action="store_true", help="give odd or unsure texts no label")
     what = f"abstain, on about this share of texts like the training rows ({ABSTAIN_RATE})"
     predict.add_argument(*_spellings("abstain_rate"), metavar="R", type=float, help=what)
     predict.add_argument("--explain", action="store_true", help="add the nearest training rows")
-    what = "write the input's columns and the predictions to .csv, .xlsx or .jsonl"
+    what = "write a copy of the input, with the predictions, to .csv, .xlsx or .jsonl"
     predict.add_argument("--out", metavar="FILE", type=user_path, help=what)
 
     evaluate.add_argument("--report", metavar="FILE", type=user_path, help="write an .html page")
-    suggest.add_argument(
-        "--count", metavar="N", type=int, default=SUGGESTIONS, help="(%(default)s)"
-    )
-    what = "write them to .csv, .xlsx or .jsonl, with a label column to fill in"
+    what = "how many rows (%(default)s)"
+    suggest.add_argument("--count", metavar="N", type=int, default=SUGGESTIONS, help=what)
+    what = "write those rows to .csv, .xlsx or .jsonl, with a label column to fill in"
     suggest.add_argument("--out", metavar="FILE", type=user_path, help=what)
     for command in (fit, predict, evaluate, suggest):
         command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
@@ -145,7 +162,7 @@ def _add_reading_flags(add: Callable[..., object]) -> None:
     what = "what stands between the labels in a cell, or `none`"
     add(*_spellings("label_separator"), metavar="SEP", help=what)
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", default="utf-8", help="(%(default)s)")
+    add("--encoding", metavar="NAME", default="utf-8", help="of a text file (%(default)s)")
 
 
 def _add_study_commands(add: _Adder) -> None:

@@ -4,10 +4,11 @@ import argparse
 import logging
 import sys
 from collections.abc import Iterator
+from itertools import compress
 
 from semix_jax.cli import process, reading
 from semix_jax.data.labels import Text
-from semix_jax.data.tables import unlabelled, writer
+from semix_jax.data.tables import answer_sheets, unlabelled
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic, progress
 
@@ -20,21 +21,40 @@ def run(arguments: argparse.Namespace) -> None:
     from semix_jax.classifier import storage, suggest  # They start JAX.
 
     ensemble = storage.load(arguments.model)
-    with unlabelled.checked(arguments.file, reading.hints(arguments), ensemble.reads_pairs) as rows:
-        chosen = suggest.suggest(ensemble, _numbered(rows), arguments.count)
-    if not chosen:
-        raise UsageError("Every text is empty or was trained on. Give new texts.")
-    if not arguments.out:
-        sys.stdout.writelines(atomic.json_lines(chosen))
-        return
-    header, lines = [*chosen[0], "label"], [[*row.values(), None] for row in chosen]
-    writer.check_room(arguments.out, header, lines)
-    writer.write(arguments.out, header, lines)
-    _log.info("Wrote %d rows to %s. Fill in their labels.", len(lines), arguments.out)
+    hints = reading.hints_for(arguments, ensemble)
+    with unlabelled.checked(arguments.file, hints, ensemble.reads_pairs) as rows:
+        labels = _label_columns(rows)
+        chosen = suggest.suggest(ensemble, _without_labels(rows, labels), arguments.count)
+        if not chosen:
+            raise UsageError(
+                "Every text is empty, has a label or was trained on. Give new texts, or name a "
+                "new column for the labels with --label_column."
+            )
+        if not arguments.out:
+            sys.stdout.writelines(atomic.json_lines(chosen))
+            return
+        header = answer_sheets.write_suggestions(arguments.out, rows, chosen, labels)
+    _log.info("Wrote %d rows to %s. Label them under %r.", len(chosen), arguments.out, header)
 
 
-def _numbered(rows: unlabelled.Unlabelled) -> Iterator[tuple[list[int], list[Text]]]:
+def _label_columns(rows: unlabelled.Unlabelled) -> list[int]:
+    if len(choices := rows.label_choices()) == 1:
+        return choices[0]
+    if choices:
+        _log.warning(
+            "Warning: more than one column could be the label, so no row counts as labelled. "
+            "Name one with --label_column."
+        )
+    elif rows.hints.label:
+        _log.warning("Warning: there is no column %r, so no row has a label.", rows.hints.label)
+    return []
+
+
+def _without_labels(
+    rows: unlabelled.Unlabelled, labels: list[int]
+) -> Iterator[tuple[list[int], list[Text]]]:
     with progress.bar("suggest", rows.size, "text") as bar:
-        for numbers, texts, _ in rows.chunks():
-            yield numbers, texts
+        for numbers, texts, cells in rows.chunks():
+            if any(are_open := [not is_done for is_done in rows.are_labelled(cells, labels)]):
+                yield list(compress(numbers, are_open)), list(compress(texts, are_open))
             bar.update(len(texts))

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from semix_jax.data.labels import Label, Row, Text
-from semix_jax.data.tables import label_cells
+from semix_jax.data.tables import class_list, files, label_cells
 from semix_jax.data.tables.cells import text_of
 from semix_jax.data.tables.rows import labelled_row
 from semix_jax.errors import UsageError
@@ -21,27 +21,38 @@ def as_texts(texts: Any) -> list[Text]:
 def as_rows(
     texts: Any, labels: Any, names: list[Label] | None = None
 ) -> tuple[list[Row], list[Label] | None]:
-    """Returns the rows and, if the labels are a matrix of 0 and 1, the class of each column.
+    """Returns the labelled rows and, if the labels are a matrix of 0 and 1, its columns' classes.
 
     Without headers, those are `names`, or else 0, 1, 2 and so on.
     """
-    texts, (labels, columns) = _sides(texts), _labellings(labels, names)
-    if len(texts) != len(labels):
+    texts = _sides(texts)
+    cells = [None] * len(texts) if labels is None else _label_cells(labels)
+    if len(texts) != len(cells):
         raise UsageError(
-            f"There are {len(texts)} texts and {len(labels)} labels. Give one label a text."
+            f"There are {len(texts)} texts and {len(cells)} labels. Give one label a text, or None."
         )
+    given = {number: cell for number, cell in enumerate(cells, 1) if not _is_unlabelled(cell)}
+    found, columns = _labellings(given, getattr(labels, "columns", names))
     # A label keeps its outer spaces, so that predictions compare equal to what was given.
     rows = [
-        labelled_row(number, sides, label)._replace(label=label)
-        for number, (sides, label) in enumerate(zip(texts, labels, strict=True), 1)
+        labelled_row(number, texts[number - 1], label)._replace(label=label)
+        for number, label in zip(given, found, strict=True)
     ]
     return rows, columns
 
 
-def _labellings(given: Any, names: list[Label] | None) -> tuple[list[Any], list[Label] | None]:
+def _label_cells(given: Any) -> list[Any]:
     labels = as_list(given.toarray() if scipy.sparse.issparse(given) else given, "labels")
-    if getattr(given, "shape", ())[1:] == (1,):
-        labels = [label for (label,) in labels]
+    return [label for (label,) in labels] if getattr(given, "shape", ())[1:] == (1,) else labels
+
+
+def _is_unlabelled(cell: Any) -> bool:
+    """An empty list is a label: it says that no class applies. A matrix's row of gaps is none."""
+    return all(map(label_cells.is_empty, cell if isinstance(cell, list) and cell else [cell]))
+
+
+def _labellings(given: dict[int, Any], names: Any) -> tuple[list[Any], list[Label] | None]:
+    labels = list(given.values())
     # A data frame that was read from a file holds its lists as text.
     spelt: list[Any] = [
         label_cells.as_list(label) if isinstance(label, str) else None for label in labels
@@ -51,16 +62,16 @@ def _labellings(given: Any, names: list[Label] | None) -> tuple[list[Any], list[
         return labels, None
     if not all(are_lists):
         raise UsageError(
-            f"The label in row {are_lists.index(False) + 1} is not a list, as others are. "
+            f"The label in row {list(given)[are_lists.index(False)]} is not a list, as others are. "
             "Give every text a list of labels, or every text one label."
         )
     if len({*map(len, labels)}) > 1 or (width := len(labels[0])) < 2:
         return list(map(tuple, labels)), None
     marks = [list(map(label_cells.mark, row)) for row in labels]
     if not any(None in row for row in marks):
-        columns = as_list(getattr(given, "columns", names or range(width)), "columns")
+        columns = as_list(range(width) if names is None else names, "columns")
         if len(columns) != width:
-            raise UsageError(f"The labels have {width} columns. Give one for each of `classes_`.")
+            raise UsageError(f"The labels have {width} columns. Give one for each class.")
         return [tuple(itertools.compress(columns, row)) for row in marks], columns
     # Lists of class numbers repeat none, and hold no fractions or negative numbers.
     if all(isinstance(cell, int | float | None) for row in labels for cell in row) and any(
@@ -83,6 +94,37 @@ def as_weights(given: Any, rows: int) -> np.ndarray | None:
     if not weights.any():
         raise UsageError("Every sample weight is zero. Give some rows a weight above zero.")
     return weights.astype(float)
+
+
+def as_flags(given: Any, rows: int) -> np.ndarray:
+    flags = np.zeros(rows, bool) if given is None else np.asarray(as_list(given, "picked flags"))
+    if flags.shape != (rows,) or not np.isin(flags, [0, 1]).all():
+        raise UsageError(f"picked must be {rows} booleans, one a text.")
+    return flags.astype(bool)
+
+
+def as_classes(given: Any) -> class_list.Described | None:
+    """Takes names, or a mapping from names to descriptions."""
+    if given is None:
+        return None
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else ((n, "") for n in as_list(given, "classes"))
+    )
+    with files.naming("classes"):
+        return class_list.checked(
+            (n, _plain(name), about) for n, (name, about) in enumerate(pairs, 1)
+        )
+
+
+def as_class_mix(given: Any) -> Any:
+    """Returns a string, a list of shares or a list of (class, share), as JSON can hold them."""
+    if given is None or isinstance(given, str):
+        return given
+    if hasattr(given, "items"):  # A mapping, or what pandas's `value_counts` gives.
+        return [tuple(_plain(pair)) for pair in given.items()]
+    return as_list(given, "shares of class_mix")
 
 
 def _sides(texts: Any) -> list[list[Any]]:

@@ -6,14 +6,29 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from semix_jax.data.labels import label_name, printable
+from semix_jax.data.labels import Label, label_name, printable
 from semix_jax.results import scores
 from semix_jax.targets import Prediction, Target, is_right
 
 _WIDEST_MATRIX = 12  # Classes; with more, the commonest mistakes are listed instead.
+_MEANINGS = {
+    "accuracy": "the rows that got the right answer",
+    "macro_f1": "the mean F1 of the classes, so a rare one counts as much as any",
+    "micro_f1": "the F1 of all the labels together",
+    "majority": "the accuracy of always giving the commonest answer",
+    "ece": "the mean gap between confidence and accuracy; 0 is best",
+}
+_BY_CLASS = (
+    "Precision is how often a class was right when it was given, and recall is how many of its",
+    "rows were found. F1 is high only if both are.",
+)
 
 
-def report(target: Target, truth: np.ndarray, prediction: Prediction) -> dict[str, Any]:
+def report(
+    target: Target, truth: np.ndarray, prediction: Prediction, unseen: Sequence[Label] = ()
+) -> dict[str, Any]:
+    """`unseen` are the target's last classes, which the rows have and the model does not."""
+    unseen_rows = truth.sum(axis=0)[len(target.classes) - len(unseen) :].tolist()
     chosen = prediction.chosen
     columns = metrics.precision_recall_fscore_support(truth, chosen, zero_division=0)
     by_class = zip(*(column.tolist() for column in columns), strict=True)
@@ -23,6 +38,7 @@ def report(target: Target, truth: np.ndarray, prediction: Prediction) -> dict[st
         "ece": scores.calibration_error(is_right(truth, chosen), prediction.confidence),
         "majority": scores.majority(target, truth)["majority"],
         "classes": list(target.classes),
+        "unseen": dict(zip(map(label_name, unseen), unseen_rows, strict=True)),
         "by_class": {
             label_name(label): {"precision": p, "recall": r, "f1": f1, "support": int(support)}
             for label, (p, r, f1, support) in zip(target.classes, by_class, strict=True)
@@ -37,9 +53,14 @@ def render(scored: Mapping[str, Any]) -> str:
         titles |= {"accuracy": "every label right", "majority": "commonest labels"}
     lines = [f"{scored['rows']:,} rows; scores in per cent", ""]
     lines += [
-        f"{title:<18}{100 * scored[key]:5.1f}" for key, title in titles.items() if key in scored
+        f"{title:<18}{100 * scored[key]:5.1f}  {_MEANINGS[key]}"
+        for key, title in titles.items()
+        if key in scored
     ]
-    lines += ["", "precision  recall     F1    rows  class"]
+    if unseen := scored["unseen"]:
+        lines += ["", "The model never saw these classes, so their rows count as mistakes:"]
+        lines += [f"{rows:8,}  {printable(name)}" for name, rows in unseen.items()]
+    lines += ["", *_BY_CLASS, "", "precision  recall     F1    rows  class"]
     names = list(map(printable, scored["by_class"]))
     for name, of in zip(names, scored["by_class"].values(), strict=True):
         precision, recall, f1 = (100 * of[key] for key in ("precision", "recall", "f1"))

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import json
 
 import datasets
@@ -13,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier import features
+from semix_jax.classifier import features, fit
 from semix_jax.data import arrays
 from tests.support import tiny
 
@@ -193,7 +194,7 @@ def test_other_methods(method, fitted):
 )
 def test_kinds_of_column(column):
     rows, _ = arrays.as_rows(column([" a", "b"]), column([7, 8]))
-    assert json.dumps(rows) == '[[1, ["a"], 7], [2, ["b"], 8]]'
+    assert json.dumps(rows) == '[[1, ["a"], 7, false], [2, ["b"], 8, false]]'
 
 
 def test_pairs_frames_and_missing_texts():
@@ -215,7 +216,11 @@ def test_pairs_frames_and_missing_texts():
         ({}, [(1, "a"), (2, "b")], [0, 1], "with a number"),
         ({}, ["a", "b"], ["x", "X"], "only one class"),
         ({}, ["a", "b"], [["x", "y"], "x"], "row 2 is not a list"),
-        ({}, ["a", "b"], pandas.Series([1, None]), "row 2 has no label"),
+        ({}, ["a", "b"], None, r"classes=\.\.\."),
+        ({}, ["a", "b", "c"], [None, ["x"], "x"], "row 3 is not a list"),
+        ({"classes": "a,b"}, TEXTS, LABELS, "one str"),
+        ({"classes": ["a", "A"]}, TEXTS, LABELS, "named twice"),
+        ({"classes": ["c"]}, ["a", "b"], pandas.DataFrame({"a": [1, 0], "b": [0, 1]}), "no column"),
         ({}, ["a"] * 1001, range(1001), "limit is 1,000"),
         ({}, ["same"] * 9 + ["Same "], [0, 1] * 5, "Nothing can be learnt"),
         ({}, ["a", "a", "b", "b"], [0, 1, 0, 1], "Nothing can be learnt"),
@@ -229,6 +234,64 @@ def test_pairs_frames_and_missing_texts():
 def test_refusals(options, texts, labels, message):
     with pytest.raises(ValueError, match=message):
         Classifier(**options).fit(texts, labels)
+
+
+@pytest.fixture
+def passed(fitted, monkeypatch):
+    """What the last `Classifier.fit` passed on. Nothing is trained."""
+    seen = {}
+
+    def spy(rows, settings, weights, unlabelled):
+        seen.update(rows=rows, settings=settings, weights=weights, unlabelled=unlabelled)
+        return dataclasses.replace(fitted._ensemble, settings=settings)
+
+    monkeypatch.setattr(fit, "fit", spy)
+    return seen
+
+
+def test_gaps_in_the_labels_are_unlabelled_rows(passed):
+    labels, weights = [None, "x", np.nan, " ", "y", None], [1, 2, 3, 0, 5, 6]
+    picked = pandas.Series([True, False, False, False, True, False])
+    Classifier().fit(iter("abcdeB"), labels, weights, unlabelled=["f", "", "E"], picked=picked)
+    assert passed["rows"] == [(2, ("b",), "x", False), (5, ("e",), "y", True)]
+    assert passed["weights"].tolist() == [2, 5]
+    assert passed["unlabelled"] == [("a",), ("c",), ("f",)]
+    with pytest.raises(ValueError, match="picked must be 2 booleans"):
+        Classifier().fit(["a", "b"], [0, 1], picked=[0, 5])
+    with pytest.raises(ValueError, match="unlabelled texts are single texts"):
+        Classifier().fit([("a", "b"), ("c", "d")], [0, 1], unlabelled=["e"])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [["x", "y"], None, []],
+        ['["x", "y"]', "", "[]"],
+        pandas.DataFrame({"x": [1, None, 0], "y": [1, None, 0]}),
+    ],
+)
+def test_no_class_is_not_unlabelled(passed, labels):
+    Classifier().fit(["a", "b", "c"], labels)
+    assert [row.label for row in passed["rows"]] == [("x", "y"), ()]
+    assert passed["unlabelled"] == [("b",)]
+
+
+@pytest.mark.parametrize(
+    ("options", "classes", "mix"),
+    [
+        ({"classes": ["a", 1], "class_mix": "even"}, [("a", ""), (1, "")], "even"),
+        ({"classes": {"a": "An A"}, "class_mix": {1: 0.5}}, [("a", "An A")], [(1, 0.5)]),
+        ({"classes": ["a"], "class_mix": [0.25, 0.75]}, [("a", "")], [0.25, 0.75]),
+    ],
+)
+def test_classes_need_no_labels_and_are_saved(passed, tmp_path, options, classes, mix):
+    model = clone(Classifier(**options))
+    for arguments, more in (((NEW,), None), (([], []), NEW)):
+        model.fit(*arguments, unlabelled=more)
+        assert (passed["rows"], passed["unlabelled"]) == ([], [(text,) for text in NEW])
+    assert (passed["settings"].classes, passed["settings"].class_mix) == (classes, mix)
+    model.save(tmp_path / "model")
+    assert Classifier.load(tmp_path / "model").get_params() == model.get_params()
 
 
 def test_texts_must_be_of_the_fitted_kind(fitted):

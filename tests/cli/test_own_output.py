@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from semix_jax.classifier import storage, suggest
+from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process, semix
 from semix_jax.data import tables
 from semix_jax.data.tables import reader, writer
@@ -21,10 +22,11 @@ def predict(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(process, "prepare", lambda: None)
     idle = dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0)
-    model = SimpleNamespace(reads_pairs=False, **idle)
+    target = SimpleNamespace(classes=("a", "b"))
+    model = SimpleNamespace(reads_pairs=False, settings=Settings(), target=target, **idle)
     monkeypatch.setattr(storage, "load", lambda _: model)
 
-    def predict(command, given=("guess",), field="label"):
+    def predict(command, given=("a",), field="label"):
         def answers(texts, **options):
             rest = {"confidence": 1.0, "probabilities": {"a": 1.0, "b": 0.0}, "novelty": 0.0}
             return [{field: given[n % len(given)], **rest} for n in range(len(texts))]
@@ -73,7 +75,7 @@ def test_predictions_are_labels_only_by_name(predict, inspect, suffix):
     for name in "bc":
         with pytest.raises(SystemExit, match=r"predictions.*--label_column"):
             inspect(f"{name}.{suffix}")
-    assert inspect(f"b.{suffix} --label_column label") == [("late", "guess")]
+    assert inspect(f"b.{suffix} --label_column label") == [("late", "a")]
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -140,6 +142,83 @@ def test_predict_joins_text_columns(predict, caplog):
     predict("a.csv --text_column subject --text_column body --out b.csv")
     assert "no text" not in caplog.text
     assert Path("b.csv").read_text("utf-8-sig").startswith("subject,body,label,")
+
+
+def records(name):
+    table = reader.open_table(path := Path(name), tables.Hints(), path.suffix)
+    return [dict(zip(table.header, cells, strict=True)) for _, cells in table.rows()]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("content", ["text\nlate", "text,label,confidence\nlate,b,high"])
+def test_earlier_predictions_are_refreshed(predict, content, suffix):
+    Path("a.csv").write_text(content)
+    predict(f"a.csv --out b.{suffix}")
+    predict(f"b.{suffix} --out c.{suffix}")
+    assert records(f"b.{suffix}") == records(f"c.{suffix}")
+
+
+def test_only_the_last_run_of_an_earlier_release_is_refreshed(predict):
+    first = "predicted_label,confidence,probability_a,novelty"
+    second = ",".join(f"predicted_{name}" for name in first.split(","))
+    Path("a.csv").write_text(
+        f"text,label,probability_of_churn,{first},{second},probability_z\n"
+        "late,,0.5,a,0.6,0.6,0.1,z,0.7,0.3,0.2,0.7"
+    )
+    predict("a.csv --out b.csv")
+    (row,) = records("b.csv")
+    assert ",".join(row.values()) == "late,,0.5,a,0.6,0.6,0.1,a,1.0,1.0,0.0,0.0"
+    assert list(row)[-1] == "probability_b"
+
+
+def test_a_sheet_without_labels_gets_a_column_for_corrections(predict, inspect):
+    Path("a.txt").write_text("late\nlost")
+    predict("a.txt --out b.csv")
+    lines = Path("b.csv").read_text("utf-8-sig").splitlines()
+    assert lines[0].startswith("text,label,correct_label,confidence,")
+    Path("b.csv").write_text("\n".join([*lines[:2], lines[2].replace(",,", ",b,")]))
+    predict("b.csv --out c.csv")
+    assert inspect("b.csv") == inspect("c.csv") == [("lost", "b")]
+
+
+def test_a_prediction_that_was_typed_over_is_kept(predict, caplog):
+    Path("a.csv").write_text("text,label,confidence,probability_a,novelty\nlate,mine,0.6,0.6,1\n")
+    predict("a.csv --out b.csv")
+    (row,) = records("b.csv")
+    assert (row["label"], row["predicted_label"]) == ("mine", "a")
+    assert "typed over, the first in row 2" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_picked_rows_stay_so_once_they_are_trained_on(predict, suffix):
+    header = "text,label,predicted_label,confidence,novelty"
+    Path("a.csv").write_text(f"{header}\nold,a,a,1,0\nnew,b,a,1,0.5\nopen,,a,1,0.5")
+    predict(f"a.csv --out b.{suffix}")  # The stand-in gives every row a novelty of 0.
+    predict(f"b.{suffix} --out c.{suffix}")
+    assert records(f"b.{suffix}") == records(f"c.{suffix}")
+    rows = tables.read(Path(f"c.{suffix}"), tables.Hints()).rows
+    assert [row.is_picked for row in rows] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("content", "header"),
+    [
+        ("row,text,Intent\n7,a,x\n8,b,", "predicted_row,row,text,Intent,suggested,confidence"),
+        ("text,a,b\na,1,0\nb,,", "row,text,a,b,suggested,confidence"),
+        ("text,labels\na,x\nb,[]", "row,text,labels,suggested,confidence"),
+        ("text,paid,urgent\n,1,0\nb,0,1", "row,text,paid,urgent,suggested,confidence,label"),
+    ],
+)
+def test_suggest_keeps_the_columns_and_skips_labelled_rows(predict, monkeypatch, content, header):
+    def all_texts(_, chunks, count):
+        numbers = [n for chunk in chunks for n, text in zip(*chunk, strict=True) if any(text)]
+        return [{"row": number, "suggested": "a", "confidence": 0.5} for number in numbers]
+
+    monkeypatch.setattr(suggest, "suggest", all_texts)
+    Path("a.csv").write_text(content)
+    semix.main(["suggest", "model", "a.csv", "--out=b.csv"])
+    (row,) = records("b.csv")
+    assert (",".join(row), row["text"]) == (header, "b")
 
 
 def test_an_apostrophe_in_the_users_own_file_stays(predict, inspect):

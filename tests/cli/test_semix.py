@@ -113,6 +113,14 @@ def test_evaluate(run, model):
         run("evaluate", model, "a.csv", "--report=a.html")
 
 
+def test_evaluate_counts_a_class_that_the_model_never_saw(run, model):
+    files = {"a.csv": TRAINING + "login;account\npassword;Account\n"}
+    report = json.loads(run("evaluate", model, "a.csv", "--json", files=files))
+    assert (report["unseen"], report["accuracy"]) == ({"account": 2}, 6 / 8)
+    assert "mistakes:\n       2  account" in run("evaluate", model, "a.csv", "--report=a.html")
+    assert "<bdi>account</bdi> (2)." in Path("a.html").read_text("utf-8")
+
+
 def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_path):
     flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model"
     printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
@@ -171,10 +179,10 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
     ]
     run("suggest", model, "a.csv", "--count=1", "--out=b.xlsx")
     book = openpyxl.load_workbook(tmp_path / "b.xlsx")
-    book.active["E2"] = "mine"
+    book.active["F2"] = "mine"
     book.save(tmp_path / "b.xlsx")
     (row,) = json.loads(run("inspect", "b.xlsx", "--json"))["rows"]
-    assert row == {"text": book.active["B2"].value, "label": "mine"}
+    assert row == {"text": book.active["C2"].value, "label": "mine"}
     assert row["text"] == min(lines, key=lambda line: line["confidence"])["text"]
 
 
@@ -194,6 +202,7 @@ def test_every_command_and_flag_is_documented(capsys):
 
     for command in re.search("{(.*?)}", help_of())[1].split(","):
         assert f"`semix {command} " in manual
+        assert f"\n  semix {command} " in help_of(command)  # An example.
         for flag in set(re.findall(r"--([a-z_-]+)", help_of(command))) - {"help"}:
             assert re.search(rf"`[^`]*--{flag.replace('-', '_')}\b", manual), flag
 
@@ -222,7 +231,8 @@ def test_every_command_and_flag_is_documented(capsys):
         ("suggest MODEL a.csv --count 0", "from 1 to 1,000"),
         ("suggest MODEL pairs.csv", "fitted on single texts"),
         ("evaluate MODEL a.csv --report one.csv", "web page"),
-        ("evaluate MODEL one.csv", "row 2 has the label 'x', which is not a training class"),
+        ("suggest MODEL one.csv", "has a label"),
+        ("predict MODEL a.csv --out new.xlsm", "names no format"),
     ],
 )
 def test_mistakes_get_one_line_and_write_nothing(run, model, tmp_path, command, message):

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from semix_jax.data import tables
+from semix_jax.data.labels import Row
 from semix_jax.errors import UsageError
 
 
@@ -42,7 +43,7 @@ def test_rows_without_a_label_are_kept_apart(read):
     given = ["a", None, " ", [], float("nan"), ["b"], -1]
     records = [{"text": str(n), "label": label} for n, label in enumerate(given)]
     found = read(lines(*records, {"text": "7"}, {"text": "", "id": 1}), "a.jsonl")
-    assert found.rows == [(1, ("0",), "a"), (6, ("5",), "b"), (7, ("6",), -1)]
+    assert found.rows == [Row(1, ("0",), "a"), Row(6, ("5",), "b"), Row(7, ("6",), -1)]
     assert found.unlabelled == [(text,) for text in "12347"]
 
 
@@ -203,7 +204,7 @@ def test_text_columns_are_joined_on_request(read):
 def test_a_table_without_a_header(read, row, first):
     rows = [("one, two, three", first), ("four and five", "b"), ("six or seven", first)]
     found = read("\n".join(row.format(*cells, n) for n, cells in enumerate(rows)))
-    assert found.rows == [(n, (text,), label) for n, (text, label) in enumerate(rows, 1)]
+    assert found.rows == [Row(n, (text,), label) for n, (text, label) in enumerate(rows, 1)]
 
 
 def test_a_title_above_a_table_without_a_header(read):

@@ -9,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from semix_jax.data import tables
+from semix_jax.data.labels import Row
 from semix_jax.errors import UsageError
 
 ROWS = [('Late, again; "soon"\tthey said', "NA"), ("two\nlines\u2028here", "007"), ("null", "NA")]
@@ -119,7 +120,7 @@ def test_styled_empty_rows_never_reach_openpyxl(tmp_path, monkeypatch):
     make = cell.__init__
     monkeypatch.setattr(cell, "__init__", lambda *a, **k: parsed.append(a) or make(*a, **k))
     rows = tables.read(tmp_path / "b.xlsx", tables.Hints()).rows
-    assert rows == [(2, ("a",), "x"), (2003, ("7",), "8")]
+    assert rows == [Row(2, ("a",), "x"), Row(2003, ("7",), "8")]
     assert 0 < len(parsed) < 100
 
 

@@ -1,7 +1,8 @@
 """Reads texts and labels from the files that users have. `docs/data.md` gives the rules."""
 
-from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.columns import NoLabels
+from semix_jax.data.tables.hints import Hints, Usual
 from semix_jax.data.tables.reader import from_records, read
 from semix_jax.data.tables.rows import Labelled
 
-__all__ = ["Hints", "Labelled", "from_records", "read"]
+__all__ = ["Hints", "Labelled", "NoLabels", "Usual", "from_records", "read"]

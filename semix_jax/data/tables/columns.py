@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Sequence
 from typing import TypeVar
 
+from semix_jax.data.labels import label_key
 from semix_jax.data.tables import own_output, verdicts
 from semix_jax.data.tables.header import (
     LABELS,
@@ -16,7 +17,6 @@ from semix_jax.data.tables.header import (
     header_key,
     is_blank,
     label_stem,
-    names_label,
 )
 from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.label_cells import is_empty, is_mostly_marks, is_one_hot
@@ -30,6 +30,10 @@ _ORIGINS = re.compile(r"(.*[ _])?(at|date|time)|timestamp|split|source|lang(uage
 # Chinese, Japanese and Thai put no spaces between words, which have about two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|\S*[^\W\d]\S*")
 _FEWEST_WORDS = 3
+
+
+class NoLabels(UsageError):
+    """A file that was read for its labels has none."""
 
 
 def text_columns(table: Table, hints: Hints, labels: Sequence[int] = ()) -> list[list[int]]:
@@ -56,34 +60,63 @@ def text_columns(table: Table, hints: Hints, labels: Sequence[int] = ()) -> list
 
 def label_columns(table: Table, rows: Sequence[Cells], hints: Hints) -> list[int]:
     """Returns one column, or several: `label` and `label2`, or one for each class."""
+    if choices := label_choices(table, rows, hints):
+        return _only(choices, "label", table, hints)
+    flag = f"{hints.flag}label_column"
+    if own_output.predictions(table.keys):
+        raise NoLabels(f"the labels are predictions. Name true ones with {flag}.")
+    raise NoLabels(
+        f"no column is known as the label. {table.describe_columns()} name one with {flag}."
+    )
+
+
+def label_choices(table: Table, rows: Sequence[Cells], hints: Hints) -> list[list[int]]:
+    """Returns each group of columns that could hold the labels."""
     free = _free(table, hints)
     if hints.label:
-        names = [hints.label] if names_label(table.header, hints) else hints.label.split(",")
-        return [_index(name, table) for name in names]
+        return [[_index(name, table) for name in label_names(table, hints.label)]]
     if table.labels:
-        return [_only(table.labels, "label", table, hints)]
+        return [[index] for index in table.labels]
     if "accept" in free.values() and verdicts.answer_column(table.header, rows) is not None:
-        return [_index("accept", table)]  # The options that were chosen in Prodigy.
+        return [[_index("accept", table)]]  # The options that were chosen in Prodigy.
+
+    def group(name: str) -> list[int]:
+        first, numbered = _index(name, table), [i for i in free if label_stem(free[i]) == name]
+        return [first] if is_one_hot(rows, numbered) else numbered
 
     known = ["label"] if "label" in free.values() else [n for n in LABELS if n in free.values()]
-    if known:
-        name = _only(known, "label", table, hints)
-        first, group = _index(name, table), [i for i in free if label_stem(free[i]) == name]
-        return [first] if is_one_hot(rows, group) else group
-    choices = _likely_labels(free, rows)
-    if not choices and own_output.predictions(list(map(header_key, table.header))):
-        raise UsageError(
-            f"the labels are predictions. Name true ones with {hints.flag}label_column."
-        )
-    return _only(choices, "label", table, hints)
+    choices = list(map(group, known)) or _likely_labels(free, rows, hints)
+    is_for_corrections = not known and (not choices or own_output.is_ours(table.keys))
+    if is_for_corrections and own_output.CORRECTIONS in free.values():
+        return [[_index(own_output.CORRECTIONS, table)]]
+    return choices
+
+
+def label_names(table: Table, flag: str) -> list[str]:
+    """Splits the flag's value at its commas, unless a header has them."""
+    return [flag] if header_key(flag) in table.keys else flag.split(",")
+
+
+def with_usual(table: Table, hints: Hints) -> Hints:
+    """Takes the usual names as if flags had given them, if the table has those columns."""
+    usual, free = hints.usual, set(_free(table, hints).values())
+    # A plain `text` is found anyway, and naming it would hide a `text_pair` beside it.
+    texts = list(map(header_key, usual.texts))
+    if texts not in ([], ["text"]) and not (hints.text or hints.pair) and free.issuperset(texts):
+        first, *second = usual.sides
+        hints = hints._replace(text=tuple(first), pair=second[0][0] if second else None)
+    if usual.label and not hints.label:
+        is_there = free.issuperset(map(header_key, label_names(table, usual.label)))
+        hints = hints._replace(label=usual.label if is_there else None)
+    return hints
 
 
 def _free(table: Table, hints: Hints) -> dict[int, str]:
-    """Returns the headers of the columns that the user did not name and `predict` did not add."""
-    named, keys = list(map(header_key, hints.names)), list(map(header_key, table.header))
+    """Returns the headers of the columns that the user did not name and we did not add."""
+    named, keys = list(map(header_key, hints.names)), table.keys
     if len(set(named)) < len(named):
         raise UsageError("one column is named for two roles. Name a different one for each.")
-    added = own_output.predictions(keys)
+    added = own_output.added(keys)
     return {i: key for i, key in enumerate(keys) if key not in named and i not in added}
 
 
@@ -92,7 +125,8 @@ def _likely_texts(table: Table, hints: Hints, labels: Sequence[int]) -> list[int
     free = {
         index: key
         for index, key in _free(table, hints).items()
-        if index not in (labels or table.labels) and not label_stem(key)
+        if index not in (labels or table.labels)
+        and not (label_stem(key) or key == own_output.CORRECTIONS)
     }
     top = [cells for _, cells in itertools.islice(table.rows(), TOP_ROWS)]
     words = {index: _typical_words([cells[index] for cells in top]) for index in free}
@@ -109,8 +143,8 @@ def _typical_words(cells: Cells) -> float:
     return statistics.median([len(_WORD.findall(text)) for text in texts] or [0])
 
 
-def _likely_labels(free: dict[int, str], rows: Sequence[Cells]) -> list[list[int]]:
-    """Returns each group of columns that could hold the labels, when no common header does."""
+def _likely_labels(free: dict[int, str], rows: Sequence[Cells], hints: Hints) -> list[list[int]]:
+    """Goes by the rarer headers, and by which columns hold yes and no."""
     is_label_studio = {"annotation_id", "lead_time"}.issubset(free.values())
     free = {
         index: key
@@ -119,7 +153,9 @@ def _likely_labels(free: dict[int, str], rows: Sequence[Cells]) -> list[list[int
     }
     values = {i: [header_key(row[i]) for row in rows if not is_empty(row[i])] for i in free}
     one_hot = [index for index in free if is_mostly_marks(values[index])]
-    one_hot = one_hot if len(one_hot) > 1 else []
+    # Beside texts to classify, such columns are labels only if they name the model's classes.
+    are_classes = hints.labelled or {*map(label_key, hints.classes)} & {free[i] for i in one_hot}
+    one_hot = one_hot if len(one_hot) > 1 and are_classes else []
     others = [index for index in free if index not in one_hot]
     stems = dict.fromkeys(filter(None, (label_stem(free[index]) for index in others)))
     choices = [[index for index in others if label_stem(free[index]) == stem] for stem in stems]

@@ -19,10 +19,10 @@ _BYTES_AT_ONCE = 2**20
 
 def lines(path: Path, hints: Hints) -> Iterator[str]:
     """Reads a text file. Each line keeps its end, as a newline."""
-    encoding = hints.encoding
-    if encoding == "utf-8":  # Excel's "Unicode text" is UTF-16, and its first bytes say so.
-        with path.open("rb") as start:
-            encoding = json.detect_encoding(start.read(4))
+    with path.open("rb") as start:
+        shown = json.detect_encoding(start.read(4))  # Excel's "Unicode text" is UTF-16.
+    # One flag serves all of a command's files, and ours among them have a byte-order mark.
+    encoding = shown if hints.encoding == "utf-8" or shown == "utf-8-sig" else hints.encoding
     try:
         with path.open(encoding=encoding) as file:
             yield from (line.removeprefix("\ufeff") for line in file)
@@ -69,7 +69,7 @@ def naming(origin: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise UsageError(f"{origin}: {error}") from error
+        raise type(error)(f"{origin}: {error}") from error
 
 
 @contextlib.contextmanager

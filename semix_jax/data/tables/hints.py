@@ -1,8 +1,27 @@
 """What is known about a file before it is read."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from semix_jax.data.labels import Label
+
+
+class Usual(NamedTuple):
+    """The names that another file had. Unlike a flag, each counts only in a file that has it too.
+
+    Attributes:
+        sides: the headers over the text, and then that over any second text.
+        label: as in `Hints`.
+        sheet: likewise.
+    """
+
+    sides: Sequence[Sequence[str]] = ()
+    label: str | None = None
+    sheet: str | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [name for side in self.sides for name in side]
 
 
 class Hints(NamedTuple):
@@ -19,6 +38,7 @@ class Hints(NamedTuple):
         label_separator: what stands between the labels in a cell, or "none".
         classes: those of the model that the file is read for.
         multi_label: whether that model gives several labels a text.
+        usual: the names to try where no flag gives one.
     """
 
     text: str | tuple[str, ...] | None = None
@@ -31,6 +51,7 @@ class Hints(NamedTuple):
     label_separator: str | None = None
     classes: tuple[Label, ...] = ()
     multi_label: bool | None = None
+    usual: Usual = Usual()
 
     @property
     def texts(self) -> tuple[str, ...]:

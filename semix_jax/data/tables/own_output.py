@@ -1,14 +1,20 @@
 """Recognises the tables that `predict --out` and `suggest --out` wrote, when they come back."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
+
+PREFIX = "predicted_"  # Goes before a name that the input already uses.
+CORRECTIONS = "correct_label"  # Left empty for the user, in a sheet that has no label column.
+PICKED = "semix_picked"  # Marks the rows whose labels are no random sample.
 
 # A cell that a spreadsheet would run, after any apostrophes. A negative number is not one.
 _FORMULA = re.compile(r"'*(?!-\d+([.,]\d+)?\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 _ADDED = re.compile(
     r"(predicted_)+labels?|(predicted_)*(confidence|novelty|probabilit(ies|y_.*)|nearest(_\d.*)?)"
 )
+_AFTER_LABEL = ["confidence"], [CORRECTIONS]
 
 
 def guard(cell: Any) -> Any:
@@ -23,7 +29,19 @@ def unguard(cell: Any) -> Any:
 
 def is_ours(keys: Sequence[str]) -> bool:
     """Takes a table's headers, in lower case."""
-    return bool(predictions(keys)) or {"suggested", "confidence"}.issubset(keys)
+    return bool(added(keys)) or {"suggested", "confidence"}.issubset(keys)
+
+
+def added(keys: Sequence[str]) -> set[int]:
+    """Returns the indices of the columns that hold neither the user's texts nor their labels."""
+    marks = {index for index, key in enumerate(keys) if key == PICKED}
+    return predictions(keys).union(marks, *({at, at + 1} for at in suggestions(keys)))
+
+
+def suggestions(keys: Sequence[str]) -> list[int]:
+    """Returns the index of each `suggested` column. Its confidence is the next."""
+    neighbours = itertools.pairwise(map(_plain, keys))
+    return [index for index, two in enumerate(neighbours) if two == ("suggested", "confidence")]
 
 
 def predictions(keys: Sequence[str]) -> set[int]:
@@ -33,17 +51,44 @@ def predictions(keys: Sequence[str]) -> set[int]:
     prove a run, because a user's own table may have any one of them. If there are more runs
     than `predicted_label` columns, the first run wrote a plain `label`.
     """
-    plain = [re.sub("^(predicted_)+", "", key) for key in keys]
+    plain = list(map(_plain, keys))
     probabilities = [plain.count(key) for key in plain if key.startswith("probabilit")]
-    marks = plain.count("confidence"), max(probabilities, default=0), plain.count("novelty")
-    runs = sorted(marks)[1]
+    confidences = plain.count("confidence") - len(suggestions(keys))
+    runs = sorted([confidences, max(probabilities, default=0), plain.count("novelty")])[1]
     labels = [index for index, key in enumerate(plain) if key in ("label", "labels")]
     prefixed = {index for index in labels if keys[index] != plain[index]}
     if not runs:
         return prefixed
-    added = {index for index, key in enumerate(keys) if _ADDED.fullmatch(key)}
+    found = {index for index, key in enumerate(keys) if _ADDED.fullmatch(key)}
     if runs > len(prefixed) and (others := [index for index in labels if index not in prefixed]):
-        ours = max(others, key=lambda index: plain[index + 1 : index + 2] == ["confidence"])
+        ours = max(others, key=lambda index: plain[index + 1 : index + 2] in _AFTER_LABEL)
         # Of `label` and `labels` side by side, either may be the one that the user put in.
-        added |= {ours, ours - 1}.intersection(others)
-    return added
+        found |= {ours, ours - 1}.intersection(others)
+    return found
+
+
+def last_run(keys: Sequence[str]) -> dict[str, int]:
+    """Returns the columns of the last `predict`, by their names without prefixes, label first.
+
+    They start at its label. Of two with one name, the later has more prefixes.
+    """
+    ours = sorted(predictions(keys), key=lambda index: keys[index].count(PREFIX))
+    labels = [index for index in ours if _plain(keys[index]) in ("label", "labels")]
+    if not labels or (len(labels) > 1 and PREFIX not in keys[labels[-1]]):
+        return {}
+    start = labels[-1]
+    fields = [i for i in range(start + 1, len(keys)) if _ADDED.fullmatch(keys[i])]
+    fields = sorted(set(fields).difference(labels), key=lambda index: len(keys[index]))
+    return {_plain(keys[index]): index for index in (start, *fields)}
+
+
+def refreshable(keys: Sequence[str]) -> dict[str, int]:
+    """Returns `last_run` if it is surely ours, and not a user's columns with like names."""
+    run = last_run(keys)
+    marks = ["confidence" in run, "novelty" in run, any("probabilit" in name for name in run)]
+    is_named = CORRECTIONS in keys or any(PREFIX in keys[index] for index in run.values())
+    return run if sum(marks) + is_named >= 3 else {}
+
+
+def _plain(key: str) -> str:
+    return re.sub(f"^({PREFIX})+", "", key)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from semix_jax.data.tables.header import (
@@ -33,6 +34,8 @@ class Table(NamedTuple):
         header_kind: an "unsure" header may be a row of data. A file that has none gets "numbers".
         labels: the columns that could hold the labels, where the headers do not tell.
         left_out: the parts of the file that are not in the table, such as "sheet 'Notes'".
+        header_row: its number, if the header is a row of the file.
+        sheet: the workbook and the title of the sheet, if the table is in one.
     """
 
     header: Cells
@@ -40,6 +43,17 @@ class Table(NamedTuple):
     header_kind: Literal["names", "unsure", "numbers"] = "names"
     labels: Sequence[int] = ()
     left_out: Sequence[str] = ()
+    header_row: int | None = None
+    sheet: tuple[Path, str] | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return list(map(header_key, self.header))
+
+    def headers_of(self, sides: Sequence[Sequence[int]]) -> list[list[str]]:
+        """Names groups of columns. Numbers would mean nothing in another file, and give none."""
+        names = [[self.header[index].strip() for index in side] for side in sides]
+        return [] if self.header_kind == "numbers" else names
 
     def describe_columns(self) -> str:
         """Starts a sentence that lists the columns, for a message."""
@@ -66,7 +80,9 @@ def of_grid(grid: Grid, hints: Hints) -> Table:
         repeated = recurring(header, itertools.islice(grid(), start, _ROWS_COMPARED))
         if _is_data(header, repeated, hints):
             return _without_header(grid, len(header), repeated)
-    return Table(header, lambda: _body(grid, start, header), "names" if score else "unsure")
+    return Table(
+        header, lambda: _body(grid, start, header), "names" if score else "unsure", header_row=start
+    )
 
 
 def of_records(records: Callable[[], Iterable[tuple[int, Any]]]) -> Table:
@@ -119,10 +135,16 @@ def _body(grid: Grid, start: int, header: Cells) -> Iterator[tuple[int, Cells]]:
                 "Put quotes around a text that holds the separator."
             )
         found = [header_key(cell) for cell in cells]
-        if width > 1 and found == keys:  # The header comes again where two files were joined.
+        if width > 1 and _repeats(found, keys):
             continue
         if width > 1 and sorted(found) == sorted(keys):
             raise UsageError(f"row {number} is the header in another order. Reorder what follows.")
         yield from ((gap, [""] * width) for gap in empty)
         empty.clear()
         yield number, cells
+
+
+def _repeats(row: list[str], header: list[str]) -> bool:
+    """The header comes again where two files were joined. It may lack the columns added since."""
+    filled = [cell == name for cell, name in zip(row, header, strict=True) if cell]
+    return row == header or (len(filled) > 1 and all(filled))

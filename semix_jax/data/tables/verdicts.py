@@ -36,7 +36,7 @@ def accepted(
                 continue
             if index in labels:
                 return verdict, passes
-            if not hints.label:
+            if hints.labelled and not hints.label:
                 flag = f"{hints.flag}label_column"
                 raise UsageError(
                     f"{header[verdict]!r} seems to say whether the class in {header[index]!r} is "

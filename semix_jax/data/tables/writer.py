@@ -26,17 +26,16 @@ def is_flat(path: Path) -> bool:
     return path.suffix.lower() != ".jsonl"
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
+def check_format(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise UsageError(f"{path} names no format. End it with {', '.join(_WRITERS)}.")
-    atomic.check_free(path, overwrite)
 
 
 def check_room(path: Path, header: Cells, rows: Iterable[Cells]) -> None:
     """Refuses what a workbook would cut, before the long work that `write` would wait for."""
     if path.suffix.lower() == ".xlsx":
         for number, cells in enumerate(itertools.chain([header], rows), 1):
-            _check_sheet_row(number, cells)
+            check_sheet_row(number, cells)
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
@@ -50,7 +49,7 @@ def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None
         writer = csv.writer(file)
         writer.writerow(map(own_output.guard, header))
         for cells in rows:
-            spelt = [json.dumps(c) if isinstance(c, bool) else _scalar(c) for c in cells]
+            spelt = [json.dumps(c) if isinstance(c, bool) else scalar(c) for c in cells]
             writer.writerow(map(own_output.guard, spelt))
 
 
@@ -62,8 +61,8 @@ def _write_workbook(path: Path, header: Sequence[str], rows: Iterable[Cells]) ->
     # What openpyxl still has open after a failure prints a traceback when it is collected.
     try:
         for number, cells in enumerate(itertools.chain([header], rows), 1):
-            _check_sheet_row(number, cells)
-            sheet.append([_sheet_cell(sheet, _scalar(cell)) for cell in cells])
+            check_sheet_row(number, cells)
+            sheet.append([_sheet_cell(sheet, scalar(cell)) for cell in cells])
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             openpyxl.writer.excel.ExcelWriter(book, archive).save()
     except BaseException:
@@ -72,9 +71,9 @@ def _write_workbook(path: Path, header: Sequence[str], rows: Iterable[Cells]) ->
         raise
 
 
-def _check_sheet_row(number: int, cells: Cells) -> None:
+def check_sheet_row(number: int, cells: Cells) -> None:
     # Excel counts UTF-16 units, so an emoji is two characters.
-    longest = max(len(_sheet_text(cell).encode("utf-16-le")) // 2 for cell in cells)
+    longest = max(len(sheet_text(cell).encode("utf-16-le")) // 2 for cell in cells)
     if number > _SHEET_ROWS or len(cells) > _SHEET_COLUMNS or longest > _CELL_CHARACTERS:
         raise UsageError(
             f"Row {number} will not fit in a sheet ({_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} "
@@ -92,7 +91,7 @@ def _sheet_cell(sheet: Any, value: Any) -> Any:
     elif isinstance(value, float | None) or (isinstance(value, int) and abs(value) < 1e15):
         return value
     else:  # This includes long ids, since a sheet's numbers have 15 digits.
-        cell = WriteOnlyCell(sheet, _sheet_text(value))
+        cell = WriteOnlyCell(sheet, sheet_text(value))
         cell.data_type = "s"
         return cell
     cell = WriteOnlyCell(sheet, stored[0])
@@ -104,12 +103,13 @@ def _write_json_lines(path: Path, header: Sequence[str], rows: Iterable[Cells]) 
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         for cells in rows:
             values = [
-                cell if isinstance(cell, list | tuple | dict) else _scalar(cell) for cell in cells
+                cell if isinstance(cell, list | tuple | dict) else scalar(cell) for cell in cells
             ]
             file.write(_json(dict(zip(header, values, strict=True))) + "\n")
 
 
-def _scalar(cell: Any) -> Any:
+def scalar(cell: Any) -> Any:
+    """Returns a plain value, with a list or an object spelt as JSON."""
     if isinstance(cell, float) and not math.isfinite(cell):
         return None
     if isinstance(cell, list | tuple | dict):
@@ -117,8 +117,9 @@ def _scalar(cell: Any) -> Any:
     return cell if isinstance(cell, str | int | float | None) else str(cell)
 
 
-def _sheet_text(cell: Any) -> str:
-    return _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", str(_scalar(cell)))
+def sheet_text(cell: Any) -> str:
+    """Escapes what XML cannot hold, as Excel does."""
+    return _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", str(scalar(cell)))
 
 
 def _json(value: Any) -> str:

@@ -78,8 +78,9 @@ def _class_names(feature: Any, hints: Hints) -> list[Any]:
         return _class_names(feature.get("feature"), hints)
     names, classes = feature["names"], set(map(label_key, hints.classes))
     # A model that was fitted on the numbers is scored on the numbers.
-    is_numbered = classes and classes.isdisjoint(map(label_key, names))
-    return list(range(len(names))) if is_numbered else names
+    numbers = list(range(len(names)))
+    is_numbered = classes.isdisjoint(map(label_key, names)) and classes & {*map(str, numbers)}
+    return numbers if is_numbered else names
 
 
 def _named(cell: Any, names: list[Any], number: int) -> Any:

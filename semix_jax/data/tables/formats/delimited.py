@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from semix_jax.data.tables import files, own_output, table
-from semix_jax.data.tables.header import Cells, find_header, header_key, header_score, is_blank
+from semix_jax.data.tables.header import Cells, find_header, header_score, is_blank
 from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.table import Grid
 from semix_jax.errors import UsageError
@@ -23,7 +23,7 @@ _DECLARATION = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)  # Excel's 
 def read(path: Path, hints: Hints) -> table.Table:
     grid = _grid(path, hints)
     found = table.of_grid(grid, hints)
-    if own_output.is_ours(list(map(header_key, found.header))):
+    if own_output.is_ours(found.keys):
         return table.of_grid(lambda: (list(map(own_output.unguard, row)) for row in grid()), hints)
     return found
 

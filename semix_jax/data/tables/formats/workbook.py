@@ -44,6 +44,8 @@ def read(path: Path, hints: Hints) -> table.Table:
     tops = {title: top for title, sheet in sheets.items() if any(top := table.top_rows(sheet))}
     if hints.sheet:
         chosen = _named_sheet(list(sheets), hints.sheet)
+    elif hints.usual.sheet and header_key(hints.usual.sheet) in map(header_key, tops):
+        chosen = _named_sheet(list(tops), hints.usual.sheet)
     else:
         chosen = _only_table({t: top for t, top in tops.items() if states[t] == "visible"}, hints)
     width = max(map(len, sheets[chosen]()), default=0)
@@ -55,7 +57,7 @@ def read(path: Path, hints: Hints) -> table.Table:
         )
 
     left_out = [f"sheet {title!r}" for title in tops if title != chosen]
-    return table.of_grid(grid, hints)._replace(left_out=left_out)
+    return table.of_grid(grid, hints)._replace(left_out=left_out, sheet=(path, chosen))
 
 
 def _named_sheet(titles: list[str], name: str) -> str:
@@ -155,7 +157,8 @@ def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
 
 def _shown_row(cells: Sequence[Any], sources: Sequence[Any]) -> list[str]:
     row = list(map(_shown, cells, sources))
-    while row and not row[-1]:  # Formatting can reach the sheet's last column.
+    # Formatting can reach the sheet's last column. A formula that shows nothing still needs room.
+    while row and not row[-1] and sources[len(row) - 1].data_type != "f":
         row.pop()
     return row
 

@@ -1,0 +1,89 @@
+"""The files that `semix fit` reads."""
+
+import argparse
+import contextlib
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from semix_jax.cli import reading
+from semix_jax.data import merging, pool, tables
+from semix_jax.data.labels import Label, Row, Text, find_classes
+from semix_jax.data.tables import picks, unlabelled
+from semix_jax.errors import UsageError
+
+_log = logging.getLogger(__name__)
+
+
+class FitInputs:
+    """Reads the labelled files, and checks the unlabelled ones, which stay open in `open_files`.
+
+    The flags name the columns and the sheet of the first file. A later file is read by the same
+    names if it has them, and else by the usual rules.
+
+    Attributes:
+        rows: those of all the files. Of two files that label a text, the later wins.
+        headers: for the model to remember. `reading.hints_for` reads them.
+    """
+
+    def __init__(
+        self, arguments: argparse.Namespace, classes: list[Label], open_files: contextlib.ExitStack
+    ):
+        self.rows: list[Row] = []
+        self.headers: list[list[str]] | None = None
+        self._hints = reading.hints(arguments)._replace(classes=tuple(classes))
+        self._open_files, self._sides = open_files, 0
+        self._texts: list[Iterable[Text]] = []
+        for path in arguments.files:
+            try:
+                self._add_labelled(path)
+            except tables.NoLabels as error:
+                if not classes:
+                    raise UsageError(
+                        f"{error} If it has no labels, name the classes with --classes, or give "
+                        "it as --unlabelled beside a labelled file."
+                    ) from error
+                self._add_unlabelled(str(path))
+        for name in arguments.unlabelled or ():
+            reading.check_not_terminal(name)
+            self._add_unlabelled(name)
+
+    def unlabelled(self) -> Iterator[Text]:
+        return itertools.chain.from_iterable(self._texts)
+
+    def _add_labelled(self, path: Path) -> None:
+        found = tables.read(path, self._hints)
+        columns = ", ".join(map(repr, found.columns))
+        _log.info("%s: %d labelled row(s), in the columns %s.", path, len(found.rows), columns)
+        reading.print_notes(found, self._hints)
+        self._note_columns(str(path), len(found.columns) - 1, found.sides)
+        self.rows, changed = merging.later_wins(self.rows, found.rows)
+        if changed:
+            _log.info("%s changes the labels of %d text(s) of earlier files.", path, changed)
+        self._texts.append(found.unlabelled)
+        # A few rows cannot show whether `food, price` is one class or two, but the classes can.
+        known = find_classes([*self._hints.classes, *(row.label for row in found.rows)])
+        self._hints = self._hints._replace(classes=known)
+
+    def _add_unlabelled(self, name: str) -> None:
+        opened = unlabelled.checked(name, self._hints, pairs=self._sides == 2)
+        source = self._open_files.enter_context(opened)
+        _log.info("%s: %d row(s), read as unlabelled.", name, source.size)
+        for warning in picks.typed_over(source.table, source.table.rows()):
+            _log.warning(warning)
+        self._note_columns(name, len(source.columns), source.table.headers_of(source.columns))
+        self._texts.append(text for chunk in source.chunks() for text in chunk.texts)
+
+    def _note_columns(self, name: str, sides: int, headers: list[list[str]]) -> None:
+        if not self._sides and headers:
+            hints = self._hints
+            self.headers = [*headers, [hints.label]] if hints.label else headers
+            usual = tables.Usual(headers, hints.label, hints.sheet)
+            self._hints = hints._replace(text=None, pair=None, label=None, sheet=None, usual=usual)
+        self._sides = self._sides or sides
+        if sides != self._sides:
+            raise UsageError(
+                f"{name} holds {pool.KINDS[sides]}, and the files before it hold "
+                f"{pool.KINDS[self._sides]}. Give {pool.KINDS[self._sides]} in every file."
+            )

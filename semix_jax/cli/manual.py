@@ -1,0 +1,76 @@
+"""What ends each command's help: examples, and what the choices cost."""
+
+_PRESETS = """\
+presets:
+  accurate  The best scores. It downloads 1.1 GB, or up to 2.9 GB for other
+            languages and pairs, and takes several times as long as fast.
+  fast      A little less accurate. It downloads 0.13 GB, or up to 0.48 GB.
+  paper     The papers' recipe, for comparison. It is slow and less accurate.
+"""
+
+EPILOGS = {
+    "inspect": """\
+It loads no model and downloads nothing.
+
+example:
+  semix inspect tickets.xlsx --text_column Message
+""",
+    "audit": f"""\
+A difficulty of 0 means that the other rows support the label, 1 is a tie, and
+2 means that they point to another class.
+
+{_PRESETS}
+example:
+  semix audit tickets.xlsx --preset fast
+""",
+    "fit": f"""\
+Rows without a label are learnt from too, which takes longer. The estimate comes
+from labelled rows that were set aside in turn, so it needs two or more a class.
+The column and sheet flags describe the first file; later files use the same
+names where they have them. The model folder is as large as the download.
+
+{_PRESETS}
+examples:
+  semix fit tickets.xlsx --out model --preset fast
+  semix fit checked.xlsx next.xlsx --out model --overwrite
+  semix fit --classes billing,delivery --unlabelled inbox.txt --out model
+""",
+    "predict": """\
+Confidence is the chance that a label is right. Novelty is how unlike the
+training rows a text is: 0 is the same text, and 1 is as far as two of them
+usually are. --abstain makes fewer mistakes, and leaves you rows to label.
+Nothing is downloaded, and the time grows with the number and length of texts.
+
+examples:
+  semix predict model tickets.xlsx --out filled.xlsx
+  echo "I was charged twice" | semix predict model --abstain
+""",
+    "evaluate": """\
+Give rows that the model did not learn from, or the scores will be too good. A
+row of a class that the model never saw counts as a mistake. It takes as long as
+predict, and downloads nothing.
+
+example:
+  semix evaluate model test.csv --report report.html
+""",
+    "suggest": """\
+It skips the rows that have a label. It reads all the others, so it takes about
+as long as predict. Suggested rows teach the model, but are no fair test of it.
+
+example:
+  semix suggest model tickets.xlsx --count 20 --out next.xlsx
+""",
+    "sweep": """\
+Each cell trains a model for each seed, so a whole grid can take hours on a GPU.
+Run it again to go on where it stopped.
+
+example:
+  semix sweep zheng_table3 --workdir runs/sweeps
+""",
+    "report": """\
+It trains nothing and downloads nothing.
+
+example:
+  semix report runs/sweeps --out runs/report
+""",
+}

@@ -1,0 +1,32 @@
+"""The labelled rows of several files, as one list."""
+
+from collections.abc import Sequence
+
+from semix_jax.data.labels import Row, Text, label_key, labels_of, text_key
+
+
+def later_wins(earlier: Sequence[Row], later: Sequence[Row]) -> tuple[list[Row], int]:
+    """Puts the later rows in place of those with their texts. Also counts the texts that changed.
+
+    A row that was picked stays so. One that was not stays so if its label is mended, but not if
+    the later file only repeats it and knows that it was picked.
+    """
+    before, after = _labels_by_text(earlier), _labels_by_text(later)
+    changed = {text for text in after if before.get(text, after[text]) != after[text]}
+    picked = {text_key(row.text) for row in earlier if row.is_picked}
+    rows = [row for row in earlier if text_key(row.text) not in after]
+    for row in later:
+        text = text_key(row.text)
+        rows.append(
+            row._replace(is_picked=text in picked or (row.is_picked and text not in changed))
+        )
+    if any(isinstance(row.label, tuple) for row in (*earlier[:1], *later[:1])):
+        rows = [row._replace(label=labels_of(row.label)) for row in rows]
+    return rows, len(changed)
+
+
+def _labels_by_text(rows: Sequence[Row]) -> dict[Text, set[str]]:
+    labels: dict[Text, set[str]] = {}
+    for row in rows:
+        labels.setdefault(text_key(row.text), set()).update(map(label_key, labels_of(row.label)))
+    return labels
