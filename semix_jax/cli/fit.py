@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import logging
+import textwrap
 
 from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process
@@ -21,8 +22,10 @@ def run(arguments: argparse.Namespace) -> None:
     if not (arguments.files or classes):
         raise UsageError("Name a file of labelled texts, or name the classes with --classes.")
     process.prepare()
+    if names := [name for name, _ in classes or ()]:
+        _log.info("The named classes are %s.", textwrap.shorten(repr(names)[1:-1], 300))
     with contextlib.ExitStack() as open_files:
-        inputs = FitInputs(arguments, [name for name, _ in classes or ()], open_files)
+        inputs = FitInputs(arguments, names, open_files)
         unlabelled = pool.sample(inputs.unlabelled(), inputs.rows, arguments.seed)
     from semix_jax.classifier import calibration, fit, storage  # They start JAX.
 

@@ -45,6 +45,10 @@ class FitInputs:
                         "it as --unlabelled beside a labelled file."
                     ) from error
                 self._add_unlabelled(str(path))
+            except UsageError as error:
+                if path.suffix.lower() != ".txt" or not path.is_file():
+                    raise
+                raise UsageError(f"{error} If each line is a text, use --unlabelled.") from error
         for name in arguments.unlabelled or ():
             reading.check_not_terminal(name)
             self._add_unlabelled(name)
@@ -69,6 +73,7 @@ class FitInputs:
     def _add_unlabelled(self, name: str) -> None:
         opened = unlabelled.checked(name, self._hints, pairs=self._sides == 2)
         source = self._open_files.enter_context(opened)
+        name = "standard input" if name == "-" else name
         _log.info("%s: %d row(s), read as unlabelled.", name, source.size)
         for warning in picks.typed_over(source.table, source.table.rows()):
             _log.warning(warning)

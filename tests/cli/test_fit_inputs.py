@@ -15,7 +15,7 @@ FILES = {
     "bare.csv": "id,text\n1,late\n",
     "empty.csv": "text,label\nlate,\n",
     "pairs.csv": "text,text_pair,label\na,b,x\n",
-    "lines.txt": "lost\n\nother, text\n",
+    "lines.txt": "lost\n\nother, text\nlost\n",
     "pool.csv": "Note,Subject,label\nignored,more,z\n",
 }
 FLAGS = "--text_column Subject --label_column Team"
@@ -75,6 +75,7 @@ def test_pairs(passed):
         ("b.csv empty.csv", "empty.csv: no row has a label.*--classes"),
         ("b.csv --classes clases.csv", "no file"),
         ("b.csv --unlabelled none.txt", "no such file"),
+        ("lines.txt --classes x,y", "--unlabelled"),
         ("b.csv pairs.csv", "pairs.csv holds pairs"),
         ("pairs.csv --unlabelled bare.csv", "bare.csv holds single texts"),
         ("pairs.csv --unlabelled lines.txt", "line 1 is not two texts"),

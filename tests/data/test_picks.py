@@ -57,6 +57,11 @@ def test_predictions_that_were_checked_in_place(picked):
     assert not any(picked(*lines, header=header, label="label"))
 
 
+def test_columns_may_be_moved(picked):
+    assert picked("0;a;b", "1;a;a", header="text;novelty;label;predicted_label") == [False, True]
+    assert picked("1;a;b;7", header="text;confidence;label;suggested;row") == [True]
+
+
 def test_suggested_rows_among_others(picked):
     assert picked("a;b;0.5", "a;;", header="text;label;suggested;confidence") == [True, False]
 

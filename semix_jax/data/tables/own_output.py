@@ -34,14 +34,17 @@ def is_ours(keys: Sequence[str]) -> bool:
 
 def added(keys: Sequence[str]) -> set[int]:
     """Returns the indices of the columns that hold neither the user's texts nor their labels."""
-    marks = {index for index, key in enumerate(keys) if key == PICKED}
-    return predictions(keys).union(marks, *({at, at + 1} for at in suggestions(keys)))
+    names = [PICKED, "suggested", "confidence"] if suggestions(keys) else [PICKED]
+    return predictions(keys) | {index for index, key in enumerate(keys) if _plain(key) in names}
 
 
 def suggestions(keys: Sequence[str]) -> list[int]:
-    """Returns the index of each `suggested` column. Its confidence is the next."""
-    neighbours = itertools.pairwise(map(_plain, keys))
-    return [index for index, two in enumerate(neighbours) if two == ("suggested", "confidence")]
+    """Returns the indices of the `suggested` columns that `suggest` added."""
+    plain = list(map(_plain, keys))
+    is_as_written = ("suggested", "confidence") in itertools.pairwise(plain)
+    if not (is_as_written or {"row", "confidence"}.issubset(plain)):
+        return []
+    return [index for index, key in enumerate(plain) if key == "suggested"]
 
 
 def predictions(keys: Sequence[str]) -> set[int]:
@@ -70,7 +73,8 @@ def predictions(keys: Sequence[str]) -> set[int]:
 def last_run(keys: Sequence[str]) -> dict[str, int]:
     """Returns the columns of the last `predict`, by their names without prefixes, label first.
 
-    They start at its label. Of two with one name, the later has more prefixes.
+    Of two with one name, the later has more prefixes. A probability to the left of the label is
+    the user's own.
     """
     ours = sorted(predictions(keys), key=lambda index: keys[index].count(PREFIX))
     labels = [index for index in ours if _plain(keys[index]) in ("label", "labels")]
@@ -78,13 +82,15 @@ def last_run(keys: Sequence[str]) -> dict[str, int]:
         return {}
     start = labels[-1]
     fields = [i for i in range(start + 1, len(keys)) if _ADDED.fullmatch(keys[i])]
-    fields = sorted(set(fields).difference(labels), key=lambda index: len(keys[index]))
+    fields += [i for i in range(start) if _plain(keys[i]) in ("confidence", "novelty")]
+    fields = sorted(set(fields).difference(labels), key=lambda index: (len(keys[index]), index))
     return {_plain(keys[index]): index for index in (start, *fields)}
 
 
 def refreshable(keys: Sequence[str]) -> dict[str, int]:
-    """Returns `last_run` if it is surely ours, and not a user's columns with like names."""
+    """Returns what of `last_run` is surely ours, and not a user's column with a like name."""
     run = last_run(keys)
+    run = {name: index for name, index in run.items() if index >= next(iter(run.values()))}
     marks = ["confidence" in run, "novelty" in run, any("probabilit" in name for name in run)]
     is_named = CORRECTIONS in keys or any(PREFIX in keys[index] for index in run.values())
     return run if sum(marks) + is_named >= 3 else {}
