@@ -1,30 +1,32 @@
 """Accuracy and calibration of the presets on fixed few-shot splits.
 
-    python -m benchmarks.fewshot FOLDER [--lines FILE] [--only VARIANT ...] [--tasks TASK ...]
-                                        [--splits N]
+    python -m benchmarks.fewshot FOLDER/TASK ... --variants VARIANT ... [--texts DATA]
 
-`FOLDER/TASK/` holds `train_0.jsonl` to `train_4.jsonl` and `eval.jsonl`. Each fit adds a line to
-FILE, and is skipped when the command runs again.
+`FOLDER/TASK/` holds `train_0.jsonl` to `train_2.jsonl` and `eval.jsonl`. Unlabelled texts come from
+its `unlabelled.jsonl`, or else from `DATA/TASK/train.jsonl`. Each fit adds a line to a file, and is
+skipped when the command runs again.
 """
 
 import argparse
+import dataclasses
 import json
-import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+import scipy.stats
 
 from benchmarks import trust
 from semix_jax.classifier import features, fit
 from semix_jax.classifier.model import Ensemble, Member
-from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
+from semix_jax.classifier.presets import PRESETS, Settings, View
 from semix_jax.cli import process
-from semix_jax.data import tables
+from semix_jax.data import pool, tables
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Row, Text
+from semix_jax.data.labels import Row, Text, find_classes, text_key
 from semix_jax.data.passages import Passages
+from semix_jax.data.tables import unlabelled
 from semix_jax.encoders.upper import CachedLayers, UpperLayers
 from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation
@@ -32,17 +34,34 @@ from semix_jax.runtime import atomic
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.targets import Prediction
 
-SINGLES = "sst2 rotten_tomatoes subj amazon_counterfactual trec ag_news sst1 banking77".split()  # noqa: SIM905
-PAIRS = ["rte", "mrpc", "cb"]
-SCORES = ("accuracy", "macro_f1", "ece")
-# Each has its settings, tasks and number of splits.
+
+class Variant(NamedTuple):
+    preset: str
+    unlabelled: int = 0
+    foreign: int = 0  # Texts of another task, among the unlabelled ones.
+    names_only: bool = False
+
+
+_AGAIN = {"plain": "none", "tmix": "tmix", "se": "tmix+se"}
 VARIANTS = {
-    "accurate": (Settings("accurate"), SINGLES + PAIRS, 3),
-    "fast": (Settings("fast"), SINGLES + PAIRS, 5),
-    "frozen": (Settings("frozen"), SINGLES, 2),
-    "plain": (Settings("fast", method="none"), SINGLES, 2),
-    "tmix": (Settings("fast", method="tmix"), SINGLES, 2),
+    "accurate": Variant("accurate"),
+    "accurate+texts": Variant("accurate", 1000),
+    "names+texts": Variant("accurate", 1000, names_only=True),
+    "fast": Variant("fast"),
+    "fast+texts": Variant("fast", 2000),
+    "fast+foreign": Variant("fast", 1500, foreign=500),
+    "frozen": Variant("frozen"),
+    "frozen+texts": Variant("frozen", 2000),
+    **{f"again+{name}": Variant(f"again+{name}", 2000) for name in _AGAIN},
 }
+
+
+def add_presets() -> None:
+    """Adds `fast` without fine-tuning, and with more of it on the pseudo-labelled texts."""
+    (view,) = PRESETS["fast"].singles
+    views = {f"again+{k}": dataclasses.replace(view, pseudo_method=m) for k, m in _AGAIN.items()}
+    for name, own in (views | {"frozen": View(view.model)}).items():
+        PRESETS[name] = PRESETS["fast"]._replace(singles=(own,))
 
 
 class Scorer:
@@ -53,8 +72,10 @@ class Scorer:
         self._kept: dict[Any, Any] = {}
 
     def __call__(self, ensemble: Ensemble, train: list[Row]) -> tuple[Prediction, list[np.ndarray]]:
-        settings, examples = ensemble.settings, fit.training_set(train)[0]
-        views = features.open_views(features.choose_views(settings, examples), examples, settings)
+        settings = ensemble.settings
+        examples, _ = fit.training_set(train, classes=settings.classes or ())
+        views = features.choose_views(settings, examples, by_names=not train)
+        views = features.open_views(views, examples, settings)
         vectors = [
             self._read(view, member)
             for (view, _), member in zip(views, ensemble.members, strict=True)
@@ -77,71 +98,104 @@ class Scorer:
         )
 
 
-def run_task(folder: Path, wanted: list[tuple[str, int]], lines: list[dict], path: Path) -> None:
-    rows = tables.read(folder / "eval.jsonl", tables.Hints()).rows
-    scorer = Scorer([row.text for row in rows])
-    for variant, split in wanted:
-        training = tables.read(folder / f"train_{split}.jsonl", tables.Hints()).rows
-        started = time.perf_counter()
-        ensemble = fit.fit(training, VARIANTS[variant][0])
-        seconds = round(time.perf_counter() - started, 1)
-        truth = Examples.of(rows, ensemble.target, str(folder)).targets
-        prediction, vectors = scorer(ensemble, training)
+class Task:
+    def __init__(self, folder: Path, data: Path | None, rows: int):
+        self.folder = folder
+        first = self.train(0)[0]
+        hints = tables.Hints(multi_label=isinstance(first.label, tuple))
+        self.eval = tables.read(folder / "eval.jsonl", hints).rows
+        if (path := folder / "unlabelled.jsonl").exists() or data is None:
+            self.unlabelled = _texts(path, len(first.text) == 2)
+        else:
+            texts = _texts(data / folder.name / "train.jsonl", len(first.text) == 2)
+            scored = {text_key(row.text) for row in self.eval}
+            shuffled = (texts[at] for at in np.random.default_rng(0).permutation(len(texts)))
+            self.unlabelled = [text for text in shuffled if text_key(text) not in scored]
+        self.eval = self.eval[:rows]
+        self._scorer = Scorer([row.text for row in self.eval])
+
+    def train(self, split: int) -> list[Row]:
+        return tables.read(self.folder / f"train_{split}.jsonl", tables.Hints()).rows
+
+    def scores(self, ensemble: Ensemble, train: list[Row]) -> dict[str, float]:
+        truth = Examples.of(self.eval, ensemble.target, str(self.folder)).targets
+        prediction, vectors = self._scorer(ensemble, train)
         report = evaluation.report(ensemble.target, truth, prediction)
-        scores = {name: report[name] for name in SCORES} | trust.figures(
-            ensemble, prediction, vectors, truth
-        )
-        line = {"variant": variant, "task": folder.name, "split": split, "fit_seconds": seconds}
-        lines.append(line | {name: round(score, 4) for name, score in scores.items()})
-        atomic.write_text(path, atomic.json_lines(lines))
-        print(json.dumps(lines[-1]), flush=True)
-    jax.clear_caches()  # Another task has other shapes.
+        scores = {name: score for name, score in report.items() if isinstance(score, float)}
+        scores |= trust.figures(ensemble, prediction, vectors, truth)
+        return {name: round(float(score), 4) for name, score in scores.items()}
 
 
-def table(lines: list[dict], columns: dict[str, tuple[str, int]], tasks: list[str]) -> str:
-    """Each column is a variant's accuracy and macro-F1, over its first splits."""
-    cells = np.full((len(tasks), len(columns), 2), np.nan)
-    for row, task in enumerate(tasks):
-        for column, (variant, splits) in enumerate(columns.values()):
-            own = [line for line in lines if (line["variant"], line["task"]) == (variant, task)]
-            found = [[line[name] for name in SCORES[:2]] for line in own if line["split"] < splits]
-            if len(found) == splits:
-                cells[row, column] = 100 * np.mean(found, axis=0)
-    rows = [["Task", *columns], ["---", *["--:"] * len(columns)]]
-    for task, scores in zip([*tasks, "**Mean**"], [*cells, cells.mean(axis=0)], strict=True):
-        rows.append([task, *(f"{accuracy:.1f} ({f1:.1f})" for accuracy, f1 in scores)])
+def _texts(path: Path, pairs: bool) -> list[Text]:
+    with unlabelled.checked(str(path), tables.Hints(), pairs) as rows:
+        return [text for chunk in rows.chunks() for text in chunk.texts]
+
+
+def run(task: Task, variant: Variant, split: int, foreign: list[Text]) -> dict[str, float]:
+    train, settings = task.train(split), Settings(variant.preset)
+    if variant.names_only:
+        classes = [(name, "") for name in find_classes(row.label for row in train)]
+        train, settings = [], settings._replace(classes=classes)
+    texts = [*task.unlabelled[: variant.unlabelled], *foreign[: variant.foreign]]
+    return task.scores(fit.fit(train, settings, None, pool.sample(texts, train, 0)), train)
+
+
+def table(lines: list[dict], variants: list[str]) -> str:
+    """Gives accuracy (micro-F1 for several labels) and macro-F1, and gains over the first variant.
+
+    The gains are paired by task and split, with 95% intervals.
+    """
+    found = {
+        (line["variant"], line["task"], line["split"]): 100
+        * np.array([line.get("micro_f1", line["accuracy"]), line["macro_f1"]])
+        for line in lines
+    }
+    tasks, columns = list(dict.fromkeys(task for _, task, _ in found)), []
+    for variant in variants:
+        own = {key[1:]: scores for key, scores in found.items() if key[0] == variant}
+        means = [np.mean([s for (t, _), s in own.items() if t == task], axis=0) for task in tasks]
+        gains = np.array([s[0] - found[variants[0], *key][0] for key, s in own.items()])
+        half = scipy.stats.t.ppf(0.975, len(gains) - 1) * scipy.stats.sem(gains)
+        cells = [f"{first:.1f} ({f1:.1f})" for first, f1 in [*means, np.mean(means, axis=0)]]
+        columns.append([variant, "--:", *cells, f"{gains.mean():+.1f} ± {half:.1f}"])
+    rows = zip(["Task", "---", *tasks, "**Mean**", "Gain"], *columns, strict=True)
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, required=True)
+    parser.add_argument("--texts", type=Path, help="the folder DATA")
+    parser.add_argument("--foreign", type=Path, help="a file of another task's texts")
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=500, help="score only so many rows")
     parser.add_argument("--lines", type=Path, default=Path("runs/fewshot.jsonl"))
-    parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
-    parser.add_argument("--tasks", nargs="+", choices=SINGLES + PAIRS, default=SINGLES + PAIRS)
-    parser.add_argument("--splits", type=int, default=5, help="use at most so many")
     arguments = parser.parse_args()
+    if "fast+foreign" in arguments.variants and not arguments.foreign:
+        parser.error("fast+foreign needs --foreign")
     process.prepare()
-    PRESETS["frozen"] = Preset((View(PRESETS["fast"].singles[0].model),), ())
+    add_presets()
 
-    path = arguments.lines
+    path, foreign = arguments.lines, _texts(arguments.foreign, False) if arguments.foreign else []
     lines = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
-    done = {(line["variant"], line["task"], line["split"]) for line in lines}
-    for task in arguments.tasks:
-        wanted = [
-            (variant, split)
-            for variant, (_, tasks, splits) in VARIANTS.items()
-            for split in range(min(splits, arguments.splits))
-            if variant in arguments.only and task in tasks and (variant, task, split) not in done
-        ]
-        run_task(arguments.folder / task, wanted, lines, path)
+    done, wanted = {(line["variant"], line["task"], line["split"]): line for line in lines}, []
+    for folder in arguments.folders:
+        task = Task(folder, arguments.texts, arguments.rows)
+        for variant in arguments.variants:
+            for split in range(1 if VARIANTS[variant].names_only else arguments.splits):
+                if (key := (variant, folder.name, split)) not in done:
+                    done[key] = dict(zip(("variant", "task", "split"), key, strict=True))
+                    done[key] |= run(task, VARIANTS[variant], split, foreign)
+                    atomic.write_text(path, atomic.json_lines(done.values()))
+                    print(json.dumps(done[key]), flush=True)
+                wanted.append(done[key])
+        jax.clear_caches()  # Another task has other shapes.
 
-    presets = {name: (name, VARIANTS[name][2]) for name in ("accurate", "fast")}
-    ablation = {name: (name, 2) for name in ("frozen", "plain", "tmix")} | {"tmix+se": ("fast", 2)}
-    for columns, tasks in ((presets, SINGLES + PAIRS), (presets, SINGLES), (ablation, SINGLES)):
-        print(table(lines, columns, tasks))
-    for preset in presets:
-        print(preset, trust.table([line for line in lines if line["variant"] == preset]), sep="\n")
+    print(table(wanted, arguments.variants))
+    for variant in arguments.variants:
+        if own := [line for line in wanted if line["variant"] == variant and "estimate" in line]:
+            print(variant, trust.table(own), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""Novelty, the audit and the suggestions of the `fast` preset, where the truth is known.
+"""Novelty, the audit, suggestions and corrections, where the truth is known.
 
-    python -m benchmarks.scenarios FOLDER {novelty,audit,suggest} [--splits N]
+    python -m benchmarks.scenarios FOLDER {novelty,audit,suggest,corrections} [--splits N]
 
 FOLDER is laid out as for `benchmarks.fewshot`. A split's number also seeds its random choices.
+The last two scenarios fit many times, so they take `fast` without its fine-tuning.
 """
 
 import argparse
@@ -12,14 +13,17 @@ from pathlib import Path
 
 import numpy as np
 import scipy.stats
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import recall_score, roc_auc_score
 
+from benchmarks import fewshot
 from semix_jax import Classifier
 from semix_jax.cli import process
 from semix_jax.data import tables
+from semix_jax.results.scores import calibration_error
 
 Figures = Iterator[tuple[str, float]]
 _WITHHELD, _SPOILT, _ADDED = 20, 0.1, 20
+_LOOP_TASKS = "sst2", "trec", "subj", "amazon_counterfactual", "sst1"
 
 
 def novelty(folder: Path, split: int) -> Figures:
@@ -52,20 +56,45 @@ def audit(folder: Path, split: int) -> Figures:
 
 
 def suggest(folder: Path, split: int) -> Figures:
-    """One random half of the evaluation rows is the pool, and the other half scores."""
-    for task in ("sst2", "trec", "subj"):
-        texts, labels = _read(folder / task, f"train_{split}")
-        new, truth = _read(folder / task, "eval")
-        pool, scoring = np.array_split(np.random.default_rng(split).permutation(len(new)), 2)
-        model = Classifier("fast").fit(texts, labels)
-        scores = {"before": model.score(new[scoring], truth[scoring])}
-        suggested = pool[[found["row"] - 1 for found in model.suggest(new[pool], _ADDED)]]
-        for name, rows in {"random": pool[:_ADDED], "suggested": suggested}.items():
-            model.fit([*texts, *new[rows]], [*labels, *truth[rows]])
-            scores[name] = model.score(new[scoring], truth[scoring])
-        yield from ((f"{task} {name}", score) for name, score in scores.items())
+    for task, model, (texts, labels), (pool, truth), scoring in _loops(folder, split):
+        suggested = [found["row"] - 1 for found in model.suggest(pool, _ADDED)]
+        scores = []
+        for rows in (suggested, range(_ADDED)):
+            picked = [False] * len(texts) + [rows is suggested] * _ADDED
+            added = [*texts, *pool[rows]], [*labels, *truth[rows]]
+            scores.append(model.fit(*added, unlabelled=pool, picked=picked).score(*scoring))
         for title in (task, "all tasks"):
-            yield f"{title} suggested - random", scores["suggested"] - scores["random"]
+            yield f"{title} suggested - random", scores[0] - scores[1]
+
+
+def corrections(folder: Path, split: int) -> Figures:
+    """Twice, ten of the pool's mistakes are corrected and the model is fitted again."""
+    for _, model, (texts, labels), (pool, truth), (new, answers) in _loops(folder, split):
+        first = len(texts)
+        yield from _trust(model, new, answers, "before")
+        for _ in range(2):
+            wrong = np.flatnonzero((model.predict(pool) != truth) & ~np.isin(pool, texts))[:10]
+            texts, labels = [*texts, *pool[wrong]], [*labels, *truth[wrong]]
+            model.fit(texts, labels, unlabelled=pool, picked=np.arange(len(texts)) >= first)
+        yield from _trust(model, new, answers, "after")
+
+
+def _trust(model: Classifier, texts: np.ndarray, truth: np.ndarray, when: str) -> Figures:
+    probabilities = model.predict_proba(texts)
+    predicted = model.classes_[probabilities.argmax(axis=1)]
+    balanced = recall_score(truth, predicted, average="macro")
+    yield f"balanced accuracy {when}", balanced
+    yield f"error of the estimate {when}", abs(model.estimate_["balanced_accuracy"] - balanced)
+    yield f"calibration error {when}", calibration_error(predicted == truth, probabilities.max(1))
+
+
+def _loops(folder: Path, split: int) -> Iterator[tuple]:
+    """One random half of the evaluation rows is the unlabelled pool, and the other half scores."""
+    for task in _LOOP_TASKS:
+        train, (new, truth) = _read(folder / task, f"train_{split}"), _read(folder / task, "eval")
+        halves = np.array_split(np.random.default_rng(split).permutation(len(new)), 2)
+        pool, scoring = ((new[rows], truth[rows]) for rows in halves)
+        yield task, Classifier("frozen").fit(*train, unlabelled=pool[0]), train, pool, scoring
 
 
 def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -74,13 +103,14 @@ def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    scenarios = {scenario.__name__: scenario for scenario in (novelty, audit, suggest)}
+    scenarios = {scenario.__name__: scenario for scenario in (novelty, audit, suggest, corrections)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("scenario", choices=scenarios)
     parser.add_argument("--splits", type=int, default=5)
     arguments = parser.parse_args()
     process.prepare()
+    fewshot.add_presets()
     figures: dict[str, list[float]] = {}
     for split in range(arguments.splits):
         for name, value in scenarios[arguments.scenario](arguments.folder, split):

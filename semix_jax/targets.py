@@ -75,10 +75,6 @@ class Target(abc.ABC):
         """Returns each row's answer as users see it, or with other names for the classes."""
 
     @abc.abstractmethod
-    def lead(self, prediction: Prediction) -> np.ndarray:
-        """Returns how far each row's answer is ahead of the next likeliest, from 0 to 1."""
-
-    @abc.abstractmethod
     def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Returns the rows' weights in the classifier's statistics. They sum to 1."""
 
@@ -130,10 +126,6 @@ class SingleLabel(Target):
 
     def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
         return [(classes or self.classes)[index] for index in chosen.argmax(axis=1).tolist()]
-
-    def lead(self, prediction: Prediction) -> np.ndarray:
-        second, first = np.sort(prediction.probabilities, axis=1)[:, -2:].T
-        return first - second
 
     def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Every class counts equally, however many rows it has."""
@@ -192,9 +184,6 @@ class MultiLabel(Target):
 
     def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
         return [list(itertools.compress(classes or self.classes, row)) for row in chosen]
-
-    def lead(self, prediction: Prediction) -> np.ndarray:
-        return np.abs(prediction.probabilities - self.threshold).min(axis=1)
 
     def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return weights / weights.sum()

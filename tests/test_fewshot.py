@@ -22,10 +22,23 @@ def test_kept_states_give_the_classifiers_probabilities(tiny_bert, monkeypatch):
         np.testing.assert_allclose(fast[1], plain[1], atol=1e-4)
 
 
-def test_the_table_averages_whole_sets_of_splits():
+def test_the_table_gives_means_and_paired_gains():
+    scores = {"old": [0.5, 0.7, 0.9, 0.9], "new": [0.51, 0.73, 0.91, 0.93]}
     lines = [
-        {"variant": "fast", "task": task, "split": split, "accuracy": score, "macro_f1": 0.1}
-        for task, split, score in [("a", 0, 0.5), ("a", 1, 0.7), ("a", 2, 0), ("b", 0, 1)]
+        {
+            "variant": name,
+            "task": "ab"[at // 2],
+            "split": at % 2,
+            "accuracy": score,
+            "macro_f1": 0.1,
+        }
+        for name, own in scores.items()
+        for at, score in enumerate(own)
     ]
-    table = fewshot.table(lines, {"F": ("fast", 2)}, ["a", "b"])
-    assert "| a | 60.0 (10.0) |\n| b | nan (nan) |\n| **Mean** | nan" in table
+    # The gains 1, 3, 1, 3 have a standard error of 0.577, and t is 3.18.
+    assert fewshot.table(lines, ["old", "new"]).splitlines()[2:] == [
+        "| a | 60.0 (10.0) | 62.0 (10.0) |",
+        "| b | 90.0 (10.0) | 92.0 (10.0) |",
+        "| **Mean** | 75.0 (10.0) | 77.0 (10.0) |",
+        "| Gain | +0.0 ± 0.0 | +2.0 ± 1.8 |",
+    ]

@@ -11,7 +11,7 @@ def test_a_single_label_is_the_likeliest_class():
     prediction = SINGLE.predict(logits)
     np.testing.assert_allclose(prediction.probabilities, [[0.1, 0.5, 0.2, 0.2]])
     assert SINGLE.decode(prediction.chosen) == ["b"]
-    np.testing.assert_allclose([prediction.confidence, SINGLE.lead(prediction)], [[0.5], [0.3]])
+    np.testing.assert_allclose(prediction.confidence, [0.5])
     np.testing.assert_allclose(SINGLE.log_likelihood(logits, truth), np.log([0.2]))
     np.testing.assert_allclose(SINGLE.difficulty(logits, truth), [1.3], rtol=1e-6)
 
@@ -34,7 +34,6 @@ def test_several_labels_are_independent():
     assert target.decode(prediction.chosen) == [["a", "b"]]
     assert target.decode(target.predict(logits - 9).chosen) == [[]]
     np.testing.assert_allclose(prediction.confidence, [0.8 * 0.4 * 0.9])
-    np.testing.assert_allclose(target.lead(prediction), [0.1])
     np.testing.assert_allclose(target.log_likelihood(logits, truth), np.log([0.8 * 0.6 * 0.1]))
     np.testing.assert_allclose(target.loss(logits, truth, np.ones(1)), -np.log(0.048), rtol=1e-6)
     # The worst class is c: its true answer trails by 0.9 - 0.1.

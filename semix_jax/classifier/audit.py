@@ -27,7 +27,7 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     scores = np.zeros(train.targets.shape)
     for view, pretrained in features.open_views(views, train, settings):
         frozen = features.Features(view, pretrained, train, settings)
-        scores += view.weight * Probe(frozen.vectors, train, frozen.names).held_out()
+        scores += Probe(frozen.vectors, train, frozen.names, view.weight).fit(frozen.vectors)[1]
     scaling = calibration.fit_scaling(scores, train)
     logits, target = scaling(scores), scaling.target
 

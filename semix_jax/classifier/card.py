@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from semix_jax.classifier import calibration
+from semix_jax.classifier import estimates
 from semix_jax.classifier.model import Ensemble
 from semix_jax.data import passages
 
@@ -103,7 +103,7 @@ def render(ensemble: Ensemble) -> str:
     return _CARD.format(
         preset=ensemble.settings.preset,
         reads="pairs of texts" if ensemble.reads_pairs else "single texts",
-        estimate=f"\n{calibration.headline(found)}\n" if (found := ensemble.estimate()) else "",
+        estimate=f"\n{estimates.headline(found)}\n" if (found := ensemble.estimate()) else "",
         texts=_TEXTS if ensemble.rows.texts is not None else "",
         classes="\n".join(map(_item, ensemble.target.classes)),
         base_models="\n".join(_item(member.base_model) for member in ensemble.members),

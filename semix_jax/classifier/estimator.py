@@ -41,6 +41,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: the labels, sorted, in the order of `predict_proba`'s columns.
+        class_mix_: the share of each class that the model expects, in that order.
         estimate_: `balanced_accuracy` (with several labels a text, `micro_f1`) on held-out
             training rows, its 90% `interval`, the classes most often `confused` and those that
             `need_examples`; `None` if no row was held out.
@@ -117,7 +118,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         ensemble, target = self._fitted(), self._ensemble.target
         if abstain is not False and abstain is not np.False_:
             rate = ABSTAIN_RATE if isinstance(abstain, bool | np.bool_) else abstain
-            answers = ensemble.answers(*self._to_read(X), limits=ensemble.held_out.limits(rate))
+            answers = ensemble.answers(*self._to_read(X), limits=ensemble.evidence.limits(rate))
             return np.fromiter((answer[target.key] for answer in answers), object)
         chosen = ensemble.read(*self._to_read(X))[0].chosen
         if ensemble.settings.columns:
@@ -156,7 +157,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def suggest(self, texts: Any, count: int = SUGGESTIONS) -> list[dict[str, Any]]:
         """Returns the texts most worth labelling: `row`, `text`, `suggested`, `confidence`."""
         ensemble, texts = self._fitted(), arrays.as_texts(texts)
-        return suggest.suggest(ensemble, [(range(1, len(texts) + 1), texts)], count)
+        return suggest.suggest(ensemble, enumerate(texts, 1), count)
 
     def audit(self, texts: Any, labels: Any) -> list[dict[str, Any]]:
         """Returns the rows, hardest first: `row`, `text`, `label`, `suggested`, `difficulty`.
@@ -223,6 +224,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, ensemble: Ensemble) -> Self:
         self._ensemble, self.estimate_ = ensemble, ensemble.estimate()
+        self.class_mix_ = self._by_column(ensemble.class_mix[None])[0]
         classes = ensemble.settings.columns or ensemble.target.classes
         # scikit-learn's metrics take numbers only in numeric arrays.
         kinds = set(map(type, classes))

@@ -5,7 +5,7 @@ import functools
 import logging
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,7 @@ from semix_jax.classifier.presets import Settings, View
 from semix_jax.config import get_config
 from semix_jax.data import languages
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Label, Text
+from semix_jax.data.labels import Label, Text, class_finder
 from semix_jax.data.passages import Passages
 from semix_jax.data.tokens import Corpus, are_cut, tokenize
 from semix_jax.encoders import masked_lm, readers
@@ -35,18 +35,21 @@ _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
 
 
 def choose_views(
-    settings: Settings, train: Examples, unlabelled: Sequence[Text] = ()
+    settings: Settings, train: Examples, unlabelled: Sequence[Text] = (), *, by_names: bool = False
 ) -> list[View]:
     """Returns the preset's views for the texts' languages.
 
-    The user's encoder takes the place of the preset's, once for each way of reading.
+    The user's encoder takes the place of the preset's, once for each way of reading. `by_names`
+    says that there are no examples.
     """
     share = max(map(languages.foreign_share, (train.texts, unlabelled)))
     is_foreign = share >= presets.FOREIGN_SHARE
     preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
+    if by_names and not preset.names:
+        raise UsageError(f"The preset {settings.preset} needs examples. Choose another.")
     distinct: dict[tuple[str, bool], View] = {}
-    singles = preset.singles + (preset.multi_label if train.target.is_multi_label else ())
-    for view in preset.pairs if train.has_pairs else singles:
+    singles = (train.target.is_multi_label and preset.multi_label) or preset.singles
+    for view in preset.names if by_names else preset.pairs if train.has_pairs else singles:
         view = dataclasses.replace(view, model=settings.encoder or view.model)
         distinct.setdefault((view.model, view.at_mask), view)
     found = f"About {max(share, 0.01):.0%} of the texts are not" if share else "The texts are"
@@ -88,13 +91,14 @@ class TrainedPart(NamedTuple):
 
 
 class Features:
-    """The training texts, as one view's frozen encoder reads them.
+    """The training rows and unlabelled texts, as one view's frozen encoder reads them.
 
     Attributes:
         whole: the encoder.
         top: the part of it that fine-tuning trains.
         corpus: the texts as `top` takes them.
-        vectors: [rows, parts, width].
+        vectors: [rows, parts, width] of the training rows.
+        unlabelled: the same of the unlabelled texts, unless `top` is to be trained.
         names: [classes, width] the direction in which each class's name points.
     """
 
@@ -105,14 +109,15 @@ class Features:
         train: Examples,
         settings: Settings,
         trained: TrainedPart | None = None,
+        unlabelled: Sequence[Text] = (),
     ):
         tokenizer, (layers, copies) = pretrained.tokenizer, trained or (None, ())
         self.whole = pretrained.checkpoint.encoder(pretrained.spec, nnx.Rngs(settings.seed))
         self.top, self._mesh, title = self.whole, devices.data_mesh(), f"reading with {view.model}"
-        corpus = Corpus.tokenized(train, tokenizer, copies)
-        self._passages = Passages.of(tokenizer, train.texts, view.parts)
+        corpus, self._rows = Corpus.tokenized(train, tokenizer, copies), len(train)
+        self._passages = Passages.of(tokenizer, [*train.texts, *unlabelled], view.parts)
         words = as_words(train.target.classes, settings.class_names)
-        as_texts = [] if train.has_pairs or view.at_mask else [(word,) for word in words]
+        as_texts = [] if train.has_pairs or view.at_mask else _described(words, train, settings)
         # Training takes the first windows. The names are read with the texts each time, so that
         # the batches are those that are compiled already.
         others = self._passages.tokens[len(train) :] + tokenize(tokenizer, as_texts)
@@ -122,7 +127,10 @@ class Features:
         self.corpus = dataclasses.replace(corpus, tokens=tokens[: len(corpus)])
         self._to_read = tokens[: len(train)] + tokens[len(corpus) :]
 
-        self.vectors, of_names = self._read(self.top, None if layers else title)
+        # What is trained reads the unlabelled texts afterwards.
+        self.vectors, self.unlabelled, of_names = self._read(
+            self.top, 0 if trained else len(unlabelled), None if layers else title
+        )
         if words and view.at_mask:
             self.names = names_at_mask(pretrained, self.whole, words, self.vectors[:, 0])
         elif as_texts:
@@ -130,17 +138,25 @@ class Features:
         else:
             self.names = np.zeros((len(train.target.classes), self.whole.width))
 
-    def read(self, top: Transformer) -> np.ndarray:
-        """Returns the rows' vectors from a trained copy of `self.top`."""
-        return self._read(top)[0]
+    def read(self, top: Transformer, unlabelled: int) -> tuple[np.ndarray, np.ndarray]:
+        """Gives the rows, and so many unlabelled texts, to a trained copy of `self.top`."""
+        return self._read(top, unlabelled)[:2]
+
+    def first_windows(self, texts: np.ndarray) -> list[np.ndarray]:
+        """Returns tokens as `top` takes them. The unlabelled texts count on from the rows."""
+        return [self._to_read[text] for text in texts]
 
     def with_top(self, top: Transformer) -> Transformer:
         return top.on_top_of(self.whole) if isinstance(top, UpperLayers) else top
 
-    def _read(self, top: Transformer, title: str | None = None) -> tuple[np.ndarray, np.ndarray]:
-        vectors = Embedder(top, self._mesh)(self._to_read, title)
-        of_passages, of_names = np.split(vectors, [len(self._passages.tokens)])
-        return self._passages.pool(of_passages), of_names
+    def _read(
+        self, top: Transformer, unlabelled: int, title: str | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        passages, kept = self._passages.of_first(self._rows + unlabelled)
+        tokens = [self._to_read[at] for at in kept] + self._to_read[len(self._passages.tokens) :]
+        vectors = Embedder(top, self._mesh)(tokens, title)
+        pooled = passages.pool(vectors[: len(kept)])
+        return pooled[: self._rows], pooled[self._rows :], vectors[len(kept) :]
 
     def _split(
         self, layers: int, tokens: list[np.ndarray], title: str
@@ -161,6 +177,17 @@ def as_words(classes: Sequence[Label], names: Sequence[str] | None = None) -> li
     if not all(isinstance(name, str) and any(map(str.isalpha, name)) for name in classes):
         return []
     return [re.sub(r"[\s_-]+", " ", str(name)).strip().lower() for name in classes]
+
+
+def description(label: Label, said: str) -> Text:
+    """Returns the text that stands for a class: its name, and what the user said of it."""
+    return (": ".join([*as_words([label]), *filter(None, [said])]),)
+
+
+def _described(words: Sequence[str], train: Examples, settings: Settings) -> list[Text]:
+    texts, column_of = dict[Any, Text](enumerate(zip(words))), class_finder(train.target.classes)
+    texts |= {column_of(c): description(c, said) for c, said in settings.classes or () if said}
+    return [texts[at] for at in sorted(texts)] if len(texts) == len(train.target.classes) else []
 
 
 def names_at_mask(

@@ -1,5 +1,6 @@
 """Training a view's encoder with the trainer, once for each sample of the rows."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 
@@ -8,13 +9,15 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from semix_jax import recipe
-from semix_jax.classifier import calibration, presets
+from semix_jax.classifier import calibration, class_mix, presets
+from semix_jax.classifier.cross_validation import ViewFit
 from semix_jax.classifier.features import Features, TrainedPart
 from semix_jax.classifier.heads import Linear, Probe
 from semix_jax.classifier.presets import Settings, View
 from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
 from semix_jax.data.lengths import Lengths
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokens import Corpus, tokenize
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.transformer import Transformer
@@ -35,7 +38,8 @@ class FineTuner:
         config, backbone = settings.config(view), pretrained.backbone()
         top = backbone._replace(depth=min(view.layers, backbone.depth))
         self._method = recipe.method(config, top, [train])
-        self._group = SeedGroup(devices.data_mesh())
+        self._group, self._backbone = SeedGroup(devices.data_mesh()), top
+        self._pseudo_config = settings._replace(method=view.pseudo_method).config(view)
         self._view, self._seed, self._tokenizer = view, settings.seed, pretrained.tokenizer
         copies = recipe.augmenter(config, self._group.mesh).copies(train, settings.seed)
         needs_words = self._method.objective.mixer.needs_words
@@ -59,6 +63,21 @@ class FineTuner:
             top = jax.tree.map(jax.numpy.copy, frozen.top)  # The step uses its weights up.
             yield _encoder(trainers.pop(0).fit(Model.with_head(top, *head)))
 
+    def again(
+        self, top: Transformer, rows: Corpus, probe: Probe, logits: np.ndarray
+    ) -> Transformer:
+        """Goes on from a trained `top`, with rows whose labels may be the model's own."""
+        method = recipe.method(self._pseudo_config, self._backbone, [rows])
+        stage = dataclasses.replace(self._stage(len(rows), 1), method=method)
+        lengths, data = (
+            LengthStats(Lengths.of(rows.texts, self._tokenizer)),
+            SeedData(self._seed, rows, outputs=Outputs(logits, probe.centred)),
+        )
+        trainer = Trainer([stage], [data], lengths, self._group, f"tuning {self._view.model} again")
+        return _encoder(
+            trainer.fit(Model.with_head(jax.tree.map(jax.numpy.copy, top), *_start(probe)[0]))
+        )
+
     def _stage(self, rows: int, speedup: int) -> Stage:
         # SE's easy and hard halves each divide into equal batches.
         batches = 2 * math.ceil(rows / 2 / presets.BATCH_SIZE)
@@ -74,28 +93,38 @@ def _start(probe: Probe) -> tuple[Linear, np.ndarray]:
     if not probe.rows.target.is_multi_label:
         return probe.start_head(), probe.left_out
     # Independent logits mean nothing until they are calibrated.
-    whole = Probe(probe.vectors[:, :1], probe.rows, probe.names)
-    scaling = calibration.fit_scaling(scores := whole.held_out(), probe.rows)
-    return scaling.head(whole.head(whole.vectors)), scaling(scores)
+    whole = probe.vectors[:, :1]
+    head, scores = Probe(whole, probe.rows, probe.names).fit(whole)
+    scaling = calibration.fit_scaling(scores, probe.rows)
+    return scaling.head(head), scaling(scores)
 
 
 def two_stages(
     config: ConfigDict,
     pretrained: Pretrained,
     train: Examples,
+    unlabelled: Sequence[Text],
     samples: Sequence[np.ndarray],
     seed: int,
-) -> Iterator[tuple[Transformer, Linear, np.ndarray]]:
-    """Runs an experiment's recipe. Yields each sample's encoder, head and vectors of all rows."""
+) -> Iterator[tuple[Transformer, ViewFit]]:
+    """Runs an experiment's recipe. Yields each sample's encoder and fit."""
     group, tokenizer = SeedGroup(devices.data_mesh()), pretrained.tokenizer
     built = recipe.build(config, pretrained.backbone(), [train], group.mesh)
     corpus = Corpus.tokenized(train, tokenizer, built.augmenter.copies(train, seed))
-    lengths = LengthStats(Lengths.of(train.texts, tokenizer))
+    lengths, others = (
+        LengthStats(Lengths.of(train.texts, tokenizer)),
+        tokenize(tokenizer, unlabelled),
+    )
     for number, rows in enumerate(samples, 1):
         data, title = SeedData(seed, corpus.of_sources(rows)), f"fit {number} of {len(samples)},"
         model = Trainer(built.stages, [data], lengths, group, title).fit(built.new_model(seed))
-        vectors = Embedder(model.encoder, group.mesh)(corpus.originals.tokens)
-        yield _encoder(model), Linear(*model.head_weights()), vectors[:, None]
+        read = others if number == len(samples) else others[: presets.FOLD_TEXTS]
+        vectors = Embedder(model.encoder, group.mesh)([*corpus.originals.tokens, *read])[:, None]
+        head = Linear(*model.head_weights())
+        # It has learnt the rows' mix of classes, which other heads leave to the calibration.
+        if not train.target.is_multi_label:
+            head = head._replace(bias=head.bias - np.log(class_mix.of_rows(train.take(rows))))
+        yield _encoder(model), ViewFit(head, vectors[: len(train)], vectors[len(train) :])
 
 
 def _encoder(model: Model) -> Transformer:

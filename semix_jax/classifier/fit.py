@@ -1,32 +1,35 @@
-"""The whole fit: labelled rows in, a calibrated ensemble out."""
+"""The whole fit: labelled rows and unlabelled texts in, a calibrated ensemble out."""
 
 import collections
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from semix_jax import recipe
-from semix_jax.classifier import calibration, features
-from semix_jax.classifier.features import Features
-from semix_jax.classifier.finetune import FineTuner, two_stages
-from semix_jax.classifier.heads import Linear, Probe
-from semix_jax.classifier.model import Ensemble, Member, TrainingRows
-from semix_jax.classifier.neighbours import NeighbourIndex
-from semix_jax.classifier.presets import PRESETS, Settings, View
+from semix_jax.classifier import (
+    calibration,
+    class_mix,
+    cross_validation,
+    features,
+    presets,
+    self_training,
+)
+from semix_jax.classifier.cross_validation import Fit, Fold
+from semix_jax.classifier.estimates import Evidence
+from semix_jax.classifier.model import Ensemble, TrainingRows
+from semix_jax.classifier.presets import PRESETS, Settings
+from semix_jax.classifier.views import FittedView
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Row, Text, text_key
+from semix_jax.data.labels import Label, Row, Text, class_finder, find_classes, text_key
 from semix_jax.data.survey import Survey
 from semix_jax.encoders.backbones import WORD_ENCODERS
-from semix_jax.encoders.export import Origin
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.transformer import Transformer
 from semix_jax.errors import UsageError, suggest
-from semix_jax.pairing.base import Outputs
 from semix_jax.targets import target_for
 
 _log = logging.getLogger(__name__)
 MAX_ROWS, MAX_CLASSES = 200_000, 1_000
+DESCRIPTION_ROW = 0  # The number of a row that holds a class's name and description.
 
 
 def fit(
@@ -35,55 +38,56 @@ def fit(
     weights: np.ndarray | None = None,
     unlabelled: Sequence[Text] = (),
 ) -> Ensemble:
-    """The unlabelled texts only show which languages the model will have to read."""
+    """Takes the unlabelled texts as `pool.sample` gives them."""
     check_settings(settings)
-    train, numbers = training_set(rows, weights)
-    views = features.choose_views(settings, train, unlabelled)
+    train, rows = training_set(rows, weights, settings.classes or ())
+    numbers = np.array([row.number for row in rows])
+    is_sampled = np.array([not row.is_picked for row in rows])
+    is_described = numbers == DESCRIPTION_ROW
+    expected_mix = class_mix.expected(train, is_sampled)
+    given_mix = None if settings.class_mix is None else class_mix.given(settings.class_mix, train)
+    chosen = features.choose_views(settings, train, unlabelled, by_names=bool(is_described.all()))
+    if 0 < len(unlabelled) < presets.FEWEST_UNLABELLED:
+        _log.info("Unlabelled texts are learnt from once there are %d.", presets.FEWEST_UNLABELLED)
+        unlabelled = []
 
     # Each view is fitted once for each fold, and last to all the rows.
-    folds = calibration.split(train, settings.seed)
-    samples = [*(fold.train for fold in folds), np.arange(len(train))]
-    members, outputs = [], [list[Outputs]() for _ in samples]
-    for view, pretrained in features.open_views(views, train, settings):
-        origin, fits = Origin.of(pretrained), _fit_view(view, pretrained, train, samples, settings)
-        for of_sample, (encoder, head, vectors) in zip(outputs, fits, strict=True):
-            member = Member(view.model, origin, encoder, view.parts, head.times(view.weight))
-            of_sample.append(Outputs(member.head(vectors), vectors[:, 0]))
-        members.append(member)
+    folds = cross_validation.split(train, settings.seed, is_sampled)
+    samples = [*folds, Fold(np.arange(len(train)), np.arange(0))]
+    views = [
+        FittedView(view, pretrained, train, unlabelled, samples, settings)
+        for view, pretrained in features.open_views(chosen, train, settings)
+    ]
+    fits = [Fit(sample, [view.fits[at] for view in views]) for at, sample in enumerate(samples)]
 
-    scaling, held_out = calibration.calibrate(train, folds, outputs)
-    members = [m._replace(head=scaling.head(m.head, len(members)).rounded()) for m in members]
-    index = NeighbourIndex([each.vectors for each in outputs[-1]])
-    kept = TrainingRows(numbers, train.targets, index, train.texts)
-    ensemble = Ensemble(settings, scaling.target, train.has_pairs, tuple(members), kept, held_out)
-    ensemble.warn_of_cut(ensemble.count_cut([row.text for row in rows]))
+    # Texts on other subjects go, unless a class without examples may be their subject.
+    kept = np.arange(len(unlabelled))
+    if unlabelled and folds and not is_described.any():
+        kept = np.flatnonzero(is_typical := self_training.are_typical(fits))
+        fits = [fit.with_unlabelled(is_typical) for fit in fits]
+
+    # The others show how common each class is, and then teach the heads. A given mix may be that
+    # of other texts, so it guides the pseudo-labels only if there is nothing else.
+    mix = expected_mix if given_mix is None else given_mix
+    if len(kept) and folds:
+        mix = class_mix.estimate(train, fits[:-1], expected_mix)
+    if len(kept) and len(train) < presets.ENOUGH_LABELLED and not chosen[0].two_stage:
+        texts = [unlabelled[at] for at in kept.tolist()]
+        fits, pseudo = self_training.self_train(train, fits, texts, mix)
+        logits = calibration.calibrate(train, fits)(fits[-1].unlabelled_scores())
+        pairs = zip(views, fits[-1].views, strict=True)
+        again = [view.tuned_again(fit, pseudo, kept, logits) for view, fit in pairs]
+        fits[-1] = fits[-1]._replace(views=again)
+
+    # Held-out rows and the mix turn the scores into probabilities.
+    scaling, mix = calibration.with_mix(train, fits, mix, given_mix)
+    heads = [scaling.head(fit.head, len(views)) for fit in fits[-1].views]
+    members = tuple(map(FittedView.member, views, heads))
+    memory = TrainingRows(numbers, train.targets, fits[-1].neighbours(), train.texts)
+    evidence = Evidence.of(train, fits, scaling)
+    ensemble = Ensemble(settings, train.has_pairs, members, memory, evidence, mix)
+    ensemble.warn_of_cut(ensemble.count_cut(train.texts))
     return ensemble
-
-
-def _fit_view(
-    view: View,
-    pretrained: Pretrained,
-    train: Examples,
-    samples: Sequence[np.ndarray],
-    settings: Settings,
-) -> Iterator[tuple[Transformer, Linear, np.ndarray]]:
-    """For each sample of the rows, yields an encoder, its head and its vectors of all the rows."""
-    if view.two_stage:
-        yield from two_stages(settings.config(view), pretrained, train, samples, settings.seed)
-        return
-
-    # The frozen encoder reads the texts, and a head is fitted to each sample in closed form.
-    tuner = FineTuner(view, pretrained, train, settings) if view.layers else None
-    frozen = Features(view, pretrained, train, settings, tuner.trained_part if tuner else None)
-    probes = [Probe(frozen.vectors[rows], train.take(rows), frozen.names) for rows in samples]
-    if tuner is None:
-        yield from ((frozen.whole, probe.head(probe.vectors), frozen.vectors) for probe in probes)
-        return
-
-    # The top layers are trained from there, and the head is fitted again on what they give.
-    for rows, probe, top in zip(samples, probes, tuner(frozen, samples, probes), strict=True):
-        vectors = frozen.read(top)
-        yield frozen.with_top(top), probe.head(vectors[rows]), vectors
 
 
 def check_settings(settings: Settings) -> None:
@@ -100,13 +104,21 @@ def check_settings(settings: Settings) -> None:
 
 
 def training_set(
-    rows: Sequence[Row], weights: np.ndarray | None = None
-) -> tuple[Examples, np.ndarray]:
-    """Checks the rows. Returns them without repeats or weights of zero, and their numbers."""
-    if not 0 < len(rows) <= MAX_ROWS:
+    rows: Sequence[Row],
+    weights: np.ndarray | None = None,
+    classes: Sequence[tuple[Label, str]] = (),
+) -> tuple[Examples, list[Row]]:
+    """Checks the rows, and leaves out repeats and weights of zero.
+
+    Each of the `classes` that has no example gets its name and description for one.
+    """
+    if not (rows or classes) or len(rows) > MAX_ROWS:
         raise UsageError(f"There are {len(rows):,} labelled rows. Give from 2 to {MAX_ROWS:,}.")
     weights = np.ones(len(rows)) if weights is None else weights
-    survey = Survey.of([rows[index] for index in np.flatnonzero(weights).tolist()])
+    rows, weights = [rows[at] for at in np.flatnonzero(weights).tolist()], weights[weights > 0]
+    warnings, described = Survey.of(rows).warnings(), _descriptions(rows, classes)
+    weights = np.r_[weights, np.full(len(described), weights.mean() if rows else 1)]
+    survey = Survey.of([*rows, *described])
     if len(survey.classes) < 2:
         found = f"only one class, {survey.classes[0]!r}" if survey.classes else "no class"
         raise UsageError(f"There is {found}. Give examples of two or more.")
@@ -116,13 +128,31 @@ def training_set(
             "Check which column holds the labels."
         )
     distinct = survey.distinct()
-    rows, weights = [survey.rows[index] for index in distinct], weights[weights > 0][distinct]
+    rows, weights = [survey.rows[index] for index in distinct], weights[distinct]
     target = target_for(survey.classes, rows[0].label)
     train = Examples.of(rows, target, "the rows", weights / weights.mean())
     _check_learnable(train)
-    for warning in survey.warnings():
+    for warning in warnings:
         _log.warning(warning)
-    return train, np.array([row.number for row in rows])
+    return train, rows
+
+
+def _descriptions(rows: Sequence[Row], classes: Sequence[tuple[Label, str]]) -> list[Row]:
+    column_of, found = class_finder(find_classes(row.label for row in rows)), []
+    for label, said in classes:
+        if column_of(label) is not None:
+            continue
+        if rows and len(rows[0].text) == 2:
+            raise UsageError(f"A name cannot stand for pairs of texts. Label some as {label!r}.")
+        if not any(text := features.description(label, said)):
+            raise UsageError(f"The class {label!r} has no example. Give one, or a description.")
+        is_multi_label = bool(rows) and isinstance(rows[0].label, tuple)
+        found.append(
+            Row(DESCRIPTION_ROW, text, (label,) if is_multi_label else label, is_picked=True)
+        )
+    if rows and found:
+        _log.info("%d class(es) have no example, and are learnt from their names.", len(found))
+    return found
 
 
 def _check_learnable(train: Examples) -> None:

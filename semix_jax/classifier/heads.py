@@ -136,17 +136,19 @@ class Probe:
         left_out: each row's scores from a head fitted to the others, of unit size.
     """
 
-    def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray):
+    def __init__(self, vectors: np.ndarray, rows: Examples, names: np.ndarray, weight: float = 1.0):
         self.vectors, self._whole, self.rows, self.names = vectors, vectors[:, 0], rows, names
         self._standardize = Standardizer.of(self._whole, rows)
         self._solve: Callable[[np.ndarray, Examples], tuple[Linear, np.ndarray]] = discriminant
         if is_multi_label := rows.target.is_multi_label:
             ridges = [partial(ridge, names=names, penalty=p) for p in presets.MULTI_LABEL_RIDGES]
             self._solve = max(ridges, key=lambda fit: agreement(fit(self._whole, rows)[1], rows))
-        _, self._left_out = zip(*self._fit_parts(vectors), strict=True)
-        self.left_out = self._left_out[0]
+        _, left_out = zip(*self._fit_parts(vectors, rows), strict=True)
+        self.left_out, self._weight = left_out[0], weight
 
-        of_whole, *of_sentences = (agreement(scores, rows) for scores in self._left_out)
+        of_whole, *of_sentences = (agreement(scores, rows) for scores in left_out)
+        if rows.targets.sum(axis=0).max() == 1:  # No row has a peer to agree with.
+            of_whole = 1.0
         of_names = agreement(self._standardize.head(names)(self._whole), rows)
         trust, self._trust_in_names = presets.LEAST_TRUST + of_whole, of_names**2
         if is_multi_label:  # Every label of every row measures it, and the ridge has the names.
@@ -157,38 +159,41 @@ class Probe:
     def centred(self) -> np.ndarray:
         return self._whole - self._standardize.centre
 
-    def head(self, vectors: np.ndarray) -> Linear:
-        """Fits the weighted head to the training rows' vectors, fine-tuned or not."""
-        fits = zip(self._fit_parts(vectors), self._trust, strict=True)
-        heads = [head.times(trust) for (head, _), trust in fits]
-        heads[0] = heads[0].plus(self._name_head(vectors[:, 0]))
-        kernels, biases = zip(*heads, strict=True)
-        return Linear(np.vstack(kernels), np.sum(biases, axis=0))
+    def fit(self, vectors: np.ndarray, rows: Examples | None = None) -> tuple[Linear, np.ndarray]:
+        """Fits the weighted head to the vectors of the training rows, or of other `rows`.
 
-    def held_out(self) -> np.ndarray:
-        """Returns the training rows' scores as `head` would give them to new rows."""
-        by_names = self._name_head(self._whole)(self._whole)
-        return np.tensordot(self._trust, self._left_out, 1) + by_names
+        Returns:
+            The head, and the rows' scores as it would give them to new rows.
+        """
+        rows = rows or self.rows
+        fits, by_names = list(self._fit_parts(vectors, rows)), self._name_head(vectors[:, 0], rows)
+        heads = [head.times(trust) for (head, _), trust in zip(fits, self._trust, strict=True)]
+        kernels, biases = zip(heads[0].plus(by_names), *heads[1:], strict=True)
+        head = Linear(np.vstack(kernels), np.sum(biases, axis=0))
+        left_out = np.tensordot(self._trust, [each for _, each in fits], 1)
+        return head.times(self._weight), self._weight * (left_out + by_names(vectors[:, 0]))
 
     def start_head(self) -> Linear:
         """Points at each class's mean, and towards its name. Fine-tuning starts from it."""
         means = _class_means(self._standardize(self._whole), self.rows)
         head = self._standardize.head(unit(means))
         share = presets.NAMES_AT_START * size(head(self._whole), self.rows)
-        head = head.plus(self._name_head(self._whole).times(share))
+        head = head.plus(self._name_head(self._whole, self.rows).times(share))
         length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
         return head.times(presets.START_LENGTH / max(length, 1e-6))
 
-    def _fit_parts(self, vectors: np.ndarray) -> Iterator[tuple[Linear, np.ndarray]]:
+    def _fit_parts(
+        self, vectors: np.ndarray, rows: Examples
+    ) -> Iterator[tuple[Linear, np.ndarray]]:
         """Yields each part's head and left-out scores, scaled so that those have unit size."""
         for part in vectors.swapaxes(0, 1):
-            head, left_out = self._solve(part, self.rows)
-            scale = 1 / size(left_out, self.rows)
+            head, left_out = self._solve(part, rows)
+            scale = 1 / size(left_out, rows)
             yield head.times(scale), scale * left_out
 
-    def _name_head(self, vectors: np.ndarray) -> Linear:
-        head = Standardizer.of(vectors, self.rows).head(self.names)
-        return head.times(self._trust_in_names / size(head(vectors), self.rows))
+    def _name_head(self, vectors: np.ndarray, rows: Examples) -> Linear:
+        head = Standardizer.of(vectors, rows).head(self.names)
+        return head.times(self._trust_in_names / size(head(vectors), rows))
 
 
 def size(scores: np.ndarray, rows: Examples) -> float:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semix_jax.classifier import calibration
-from semix_jax.classifier.calibration import HeldOut, Limits
+from semix_jax.classifier.estimates import Evidence, Limits
 from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.neighbours import NeighbourIndex
 from semix_jax.classifier.presets import Settings
@@ -50,11 +49,15 @@ class TrainingRows(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Ensemble:
     settings: Settings
-    target: Target
     reads_pairs: bool
     members: tuple[Member, ...]
     rows: TrainingRows
-    held_out: HeldOut
+    evidence: Evidence
+    class_mix: np.ndarray
+
+    @property
+    def target(self) -> Target:
+        return self.evidence.target
 
     def read(
         self, texts: Sequence[Text], title: str | None = None
@@ -116,7 +119,7 @@ class Ensemble:
         return self.rows.neighbours
 
     def estimate(self) -> dict[str, Any] | None:
-        return calibration.estimate(self.held_out, self.target, self.rows.targets.sum(axis=0))
+        return self.evidence.estimate(self.rows.targets.sum(axis=0))
 
     def without_texts(self) -> "Ensemble":
         return dataclasses.replace(self, rows=self.rows._replace(texts=None))

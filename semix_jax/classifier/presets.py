@@ -20,6 +20,7 @@ class View:
         at_mask: read it at a mask in a template, and not by pooling.
         weight: of its scores, before its agreement with the labels adjusts that.
         two_stage: train it as an experiment does: every layer, from a random head.
+        pseudo_method: trains its layers again after self-training, with the pseudo-labelled texts.
         parts: of a text, each with a vector and a head. `passages` lists them.
     """
 
@@ -29,33 +30,38 @@ class View:
     at_mask: bool = False
     weight: float = 1.0
     two_stage: bool = False
+    pseudo_method: str | None = None
     parts: tuple[str, ...] = ("whole",)
 
 
 class Preset(NamedTuple):
     singles: tuple[View, ...]
     pairs: tuple[View, ...]
-    multi_label: tuple[View, ...] = ()  # Added to `singles` where a text has several labels.
+    multi_label: tuple[View, ...] = ()  # In place of `singles`, where a text has several labels.
+    names: tuple[View, ...] = ()  # For a fit with no examples, only the classes' names.
 
 
 _BERT = View(get_config().encoder, two_stage=True, parts=("first_window",))
 _MULTILINGUAL_BERT = dataclasses.replace(_BERT, model="google-bert/bert-base-multilingual-cased")
-_E5 = "intfloat/e5-small-v2"
+_E5, _E5_BASE = "intfloat/e5-small-v2", "intfloat/e5-base-v2"
 _CLOZE = View("FacebookAI/roberta-base", at_mask=True, weight=0.7)
+_MPNET = View("sentence-transformers/all-mpnet-base-v2", weight=0.5)  # For many fine classes.
 
 PRESETS = {
     "accurate": Preset(
         singles=(
-            View(_E5, layers=6, updates=24),
-            _CLOZE,
-            View("sentence-transformers/all-mpnet-base-v2", weight=0.5),  # For many fine classes.
+            View(_E5, layers=4, updates=20),
+            dataclasses.replace(_CLOZE, weight=0.5),
+            View(_E5_BASE, weight=0.5),
         ),
         pairs=(View("FacebookAI/roberta-large-mnli", layers=2, updates=12), _CLOZE),
-        multi_label=(View("intfloat/e5-base-v2"),),
+        multi_label=(View(_E5, layers=6, updates=24), _CLOZE, _MPNET, View(_E5_BASE)),
+        names=(View(_E5), View(_E5_BASE)),
     ),
     "fast": Preset(
         singles=(View(_E5, layers=4, updates=20),),
         pairs=(View("cross-encoder/nli-MiniLM2-L6-H768", layers=2, updates=12),),
+        names=(View(_E5),),
     ),
     "paper": Preset(singles=(_BERT,), pairs=(_BERT,)),
 }
@@ -69,10 +75,12 @@ MULTILINGUAL_PRESETS = {
             View(_MULTILINGUAL_BERT.model, weight=0.5),
         ),
         pairs=(View("joeddav/xlm-roberta-large-xnli", layers=2, updates=12),),
+        names=(View(f"{_PARAPHRASE}-mpnet-base-v2"),),
     ),
     "fast": Preset(
         singles=(View(f"{_PARAPHRASE}-MiniLM-L12-v2", layers=4, updates=20),),
         pairs=(View("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", layers=2, updates=12),),
+        names=(View(f"{_PARAPHRASE}-MiniLM-L12-v2"),),
     ),
     "paper": Preset(singles=(_MULTILINGUAL_BERT,), pairs=(_MULTILINGUAL_BERT,)),
 }
@@ -100,9 +108,41 @@ NAMES_AT_START = 2.0  # The weight of the classes' names in that head.
 # Cross-validation. A fold takes half the updates at twice the rate, and gets about as far.
 FOLDS, FOLD_SPEEDUP = 3, 2
 ENOUGH_HELD_OUT = 1000  # With so many rows held out, a further fold would tell little more.
+FOLD_TEXTS = 500  # Of the unlabelled texts, a fold reads so many.
+
+# Calibration. The prior of the factor from scores of unit size to logits is log-normal.
+USUAL_FACTOR, FACTOR_SPREAD = 1.15, 0.5
+AGREED_FACTOR_SPREAD = 0.3  # Once the folds' agreement on unlabelled texts has informed it.
+MOST_AGREEMENT = 0.96  # Folds that always agree still share some mistakes.
+# The final fit has more rows than a fold, so its factor is 1 + this / (1 + n / that) times theirs.
+FOLD_HANDICAP, HANDICAP_ROWS = 0.6, 100
+
+# The class mix.
+UNEVEN_LEVEL = 0.01  # Of the chi-squared test by which a file's counts are clearly uneven.
+MIX_PRIOR_ROWS = 1.0  # The expected mix counts as so many rows a class.
+MIX_FACTOR, MIX_FACTOR_SPREAD = 1.5, 0.7  # The factor's prior, while the mix is estimated.
+MIX_SMOOTHING = 30  # Texts added to each class's estimate, before it moves any decision.
+
+# Self-training.
+FEWEST_UNLABELLED = 20  # Fewer texts say too little of the mix, and are not used.
+ENOUGH_LABELLED = 2000  # Beside so many rows, pseudo-labels would weigh too little to matter.
+NOVEL_DEVIATIONS = 2.0  # A text so far above the held-out rows' novelty is on another subject.
+LEAST_TYPICAL_SHARE = 0.5  # If most texts are on other subjects, none is used.
+ROUNDS, ALIGNED_ROUNDS = 4, 2  # In the first rounds, the pseudo-labels must follow the class mix.
+ALIGNMENT_SHARPNESS = 8.0  # The size of the logits that are aligned, so that they are nearly hard.
+PSEUDO_ROWS, MULTI_LABEL_PSEUDO_ROWS = 500, 100  # All pseudo-labels together weigh as many rows.
+TUNED_TEXTS = 300  # Of the pseudo-labelled texts, a view's `pseudo_method` trains on so many.
+TRUST_IN_SELF_TRAINING = 4.0  # The held-out loss that it must add before it is dropped altogether.
+
+# The estimate of accuracy. Each of these is a number of rows.
+WORTH_OF_CONFIDENCE = 300  # What the calibrated probabilities count for, beside the held-out hits.
+WORTH_OF_RATES = 10  # What a class's rates of mistakes are known to, beyond its held-out rows.
+MOST_PRECISE_ROWS = 300  # Folds differ from the final model, however many rows test them.
 
 ABSTAIN_RATE = 0.1
 SUGGESTIONS = 20
+SPARE_CLUSTERS = 100  # Beyond one a suggestion, there is one for each training row up to so many.
+COVERAGE = 3  # A cluster of n texts and m training rows is worth n / (1 + this times m).
 
 
 class Settings(NamedTuple):
@@ -116,7 +156,7 @@ class Settings(NamedTuple):
     columns: list[Label] | None = None  # If the labels came as a matrix, its classes in order.
     classes: list[tuple[Label, str]] | None = None  # Each with a description, which may be empty.
     class_mix: str | list[float] | list[tuple[Label, float]] | None = None
-    headers: list[list[str]] | None = None  # Those over the text, and those over any second text.
+    headers: list[list[str]] | None = None  # Over the text, any second text and any named label.
 
     def config(self, view: View) -> ConfigDict:
         """Returns the experiment whose method trains the view."""

@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from semix_jax import __version__
 from semix_jax.classifier import card
-from semix_jax.classifier.calibration import HeldOut
+from semix_jax.classifier.estimates import Evidence, HeldOut, Typical
 from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.model import Ensemble, Member, TrainingRows
 from semix_jax.classifier.neighbours import NeighbourIndex
@@ -61,7 +61,9 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
     check_destination(path, overwrite)
     rows, target, encoders, heads = ensemble.rows, dataclasses.asdict(ensemble.target), {}, {}
     memory = {"rows": rows.numbers, "targets": rows.targets}
-    memory |= {f"held_out.{name}": column for name, column in ensemble.held_out._asdict().items()}
+    for part in ("held_out", "typical"):
+        columns = getattr(ensemble.evidence, part)._asdict()
+        memory |= {f"{part}.{name}": column for name, column in columns.items()}
     with atomic.folder(path) as folder:
         for index, member in enumerate(ensemble.members):
             export.save(member.encoder, member.origin, folder / (name := f"encoder_{index}"))
@@ -85,6 +87,8 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             "semix_jax_version": __version__,
             "settings": ensemble.settings._asdict(),
             "classes": target.pop("classes"),
+            "worth_of_confidence": ensemble.evidence.worth_of_confidence,
+            "class_mix": ensemble.class_mix.tolist(),
             "target": {"kind": ensemble.target.key, **target},
             "pairs": ensemble.reads_pairs,
             "texts": rows.texts is not None,
@@ -112,8 +116,10 @@ def load(path: Path) -> Ensemble:
         memory = _read_memory(path, manifest, members)
         rows = _training_rows(path, manifest, memory, members)
         held_out = HeldOut(*(memory[f"held_out.{name}"] for name in HeldOut._fields))
-        settings = Settings(**manifest["settings"])
-        return Ensemble(settings, target, manifest["pairs"], members, rows, held_out)
+        typical = Typical(*(memory[f"typical.{name}"] for name in Typical._fields))
+        evidence = Evidence(target, held_out, typical, manifest["worth_of_confidence"])
+        settings, mix = Settings(**manifest["settings"]), np.array(manifest["class_mix"], float)
+        return Ensemble(settings, manifest["pairs"], members, rows, evidence, mix)
     except UsageError:
         raise
     except Exception as error:  # tokenizers raises bare Exceptions.
@@ -129,6 +135,8 @@ def _read_manifest(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is from a later release. Upgrade semix-jax.")
     if version < 3:
         manifest |= {"target": {"kind": "label"}, "texts": version == 2, "sha256": {}}
+        manifest["worth_of_confidence"] = 20
+        manifest["class_mix"] = [1 / len(manifest["classes"])] * len(manifest["classes"])
         for entry in manifest["encoders"].values():
             entry |= {"revision": None, "parts": ["first_window"]}
     return manifest
@@ -150,6 +158,8 @@ def _read_memory(path: Path, manifest: dict[str, Any], members: Sequence[Member]
         memory["targets"] = one_hot[memory["labels"]]
         memory["held_out.truth"] = one_hot[memory["held_out.truth"]]
         memory["held_out.chosen"] = one_hot[memory["held_out.predicted"]]
+        memory["typical.probabilities"] = np.zeros((0, len(one_hot)))
+        memory["typical.novelty"] = np.zeros(0)
     return memory
 
 

@@ -1,80 +1,63 @@
-"""What to label next: varied texts among those that the classifier is least sure of.
+"""What to label next: a typical text from each large cluster that the training rows miss.
 
-After Zhdanov (2019), "Diverse mini-batch active learning", arXiv:1901.05954.
+With few rows, those teach more than the texts that the model is least sure of (Hacohen, Dekel
+and Weinshall 2022, arXiv:2202.02794).
 """
 
-import heapq
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
+from semix_jax.classifier import presets
 from semix_jax.classifier.model import Ensemble
+from semix_jax.data import pool
 from semix_jax.data.labels import Text, text_fields
 from semix_jax.errors import UsageError
 
 MOST = 1000
-_CANDIDATES_A_SUGGESTION = 10
 _SAME = 1e-4  # A distance at which two texts differ only by rounding.
 
 
-class _Candidate(NamedTuple):
-    lead: float  # Of the likeliest answer over the next.
-    number: int
-    text: Text
-    suggested: Any
-    confidence: float
-    point: np.ndarray
-
-
 def suggest(
-    ensemble: Ensemble, chunks: Iterable[tuple[Sequence[int], Sequence[Text]]], count: int
+    ensemble: Ensemble, numbered: Iterable[tuple[int, Text]], count: int
 ) -> list[dict[str, Any]]:
-    """Takes row numbers and their texts, some at a time, and returns at most `count` rows."""
+    """Takes row numbers with their texts, and returns at most `count` rows, the best first."""
     if not (isinstance(count, int | np.integer) and 0 < count <= MOST):
         raise UsageError(f"The count is {count!r}. Give a whole number from 1 to {MOST:,}.")
-    kept: list[_Candidate] = []
-    for numbers, texts in chunks:
-        # Of equal texts, the first row stays.
-        distinct = {c.text: c for c in [*kept, *_candidates(ensemble, numbers, texts)][::-1]}
-        kept = heapq.nsmallest(count * _CANDIDATES_A_SUGGESTION, distinct.values())
+    index, seed = ensemble.index, ensemble.settings.seed
+    if not (drawn := pool.draw(numbered, seed, max(pool.MOST, 5 * count))):
+        return []
+    numbers, texts = zip(*drawn, strict=True)
+    prediction, vectors = ensemble.read(texts, "suggest" if len(texts) > MOST else None)
+    new = np.flatnonzero(index.novelty(vectors) > _SAME)
+    if len(new) > count:
+        new = new[_typical(index.points(vectors)[new], index.points(index.vectors), count, seed)]
+    answers = ensemble.target.decode(prediction.chosen)
     return [
         {
-            "row": each.number,
-            **text_fields(each.text),
-            "suggested": each.suggested,
-            "confidence": each.confidence,
+            "row": numbers[at],
+            **text_fields(texts[at]),
+            "suggested": answers[at],
+            "confidence": float(prediction.confidence[at]),
         }
-        for each in _varied(kept, count, ensemble.settings.seed)
+        for at in new
     ]
 
 
-def _candidates(
-    ensemble: Ensemble, numbers: Sequence[int], texts: Sequence[Text]
-) -> Iterator[_Candidate]:
-    """Leaves out empty texts and those that the classifier was trained on."""
-    index, (prediction, vectors) = ensemble.index, ensemble.read(texts)
-    leads, answers = ensemble.target.lead(prediction), ensemble.target.decode(prediction.chosen)
-    points = index.points(vectors)
-    for row in np.flatnonzero(index.novelty(vectors) > _SAME).tolist():
-        if any(texts[row]):  # The point is copied, or it would keep its whole chunk in memory.
-            own = answers[row], float(prediction.confidence[row]), points[row].copy()
-            yield _Candidate(leads[row], numbers[row], texts[row], *own)
-
-
-def _varied(candidates: list[_Candidate], count: int, seed: int) -> list[_Candidate]:
-    """Picks the middle of each of `count` clusters, in which unsure texts weigh more."""
-    if len(candidates) <= count:
-        return candidates
-    points = np.stack([each.point for each in candidates])
-    weights = [1.001 - each.lead for each in candidates]
+def _typical(points: np.ndarray, labelled: np.ndarray, count: int, seed: int) -> Sequence[int]:
+    """There are more clusters than suggestions, so that the labelled points cannot cover all."""
+    clusters = min(count + min(len(labelled), presets.SPARE_CLUSTERS), len(points))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Equal points.
-        gaps = KMeans(count, random_state=seed).fit_transform(points, sample_weight=weights)
-    chosen = []
-    for cluster in gaps.T:
-        chosen.append(cluster.argmin())
+        k_means = KMeans(clusters, random_state=seed).fit(points)
+    sizes, covered = (
+        np.bincount(k_means.predict(p), minlength=clusters) for p in (points, labelled)
+    )
+    gaps, chosen = k_means.transform(points), []
+    for cluster in np.argsort(-sizes / (1 + presets.COVERAGE * covered), kind="stable")[:count]:
+        chosen.append(int(gaps[:, cluster].argmin()))
         gaps[chosen[-1]] = np.inf
-    return [candidates[index] for index in sorted(chosen)]
+    return chosen

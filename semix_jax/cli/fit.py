@@ -5,7 +5,7 @@ import contextlib
 import logging
 import textwrap
 
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier.presets import FEWEST_UNLABELLED, Settings
 from semix_jax.cli import process
 from semix_jax.cli.fit_inputs import FitInputs
 from semix_jax.data import pool
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     with contextlib.ExitStack() as open_files:
         inputs = FitInputs(arguments, names, open_files)
         unlabelled = pool.sample(inputs.unlabelled(), inputs.rows, arguments.seed)
-    from semix_jax.classifier import calibration, fit, storage  # They start JAX.
+    from semix_jax.classifier import estimates, fit, storage  # They start JAX.
 
     storage.check_destination(arguments.out, arguments.overwrite)
     logging.getLogger("semix_jax.training").setLevel(logging.WARNING)  # It reports on each fold.
@@ -38,8 +38,16 @@ def run(arguments: argparse.Namespace) -> None:
     fitted = fit.fit(inputs.rows, settings, None, unlabelled)
     kept = fitted if arguments.keep_texts else fitted.without_texts()
     storage.save(kept, arguments.out, arguments.overwrite)
+    texts = len(fitted.evidence.typical.novelty)
+    if len(unlabelled) >= FEWEST_UNLABELLED and (dropped := len(unlabelled) - texts):
+        _log.info("%d unlabelled text(s) were too unlike the labelled rows to be used.", dropped)
     _log.info(
         "Learnt %d classes from %d labelled rows and %d unlabelled texts. The model is in %s.",
-        *(len(fitted.target.classes), len(inputs.rows), len(unlabelled), arguments.out),
+        *(len(fitted.target.classes), len(inputs.rows), texts, arguments.out),
     )
-    print(calibration.render(fitted.estimate()))
+    print(estimates.render(fitted.estimate()))
+    source = "assumed"
+    if texts:
+        source = f"{'estimated' if fitted.estimate() else 'guessed'} from the unlabelled texts"
+    mix = estimates.render_mix(fitted.target.classes, fitted.class_mix)
+    print(f"Class mix, {'as given' if arguments.class_mix else source}: {mix}.")

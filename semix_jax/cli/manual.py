@@ -54,8 +54,8 @@ example:
   semix evaluate model test.csv --report report.html
 """,
     "suggest": """\
-It skips the rows that have a label. It reads all the others, so it takes about
-as long as predict. Suggested rows teach the model, but are no fair test of it.
+It skips the rows that have a label, and chooses among a sample of 2,000 others
+or more. Suggested rows teach the model, but are no fair test of it.
 
 example:
   semix suggest model tickets.xlsx --count 20 --out next.xlsx

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import json
 import logging
 import sys
@@ -17,6 +18,7 @@ from semix_jax.runtime import progress
 
 if TYPE_CHECKING:
     from semix_jax.classifier.model import Ensemble
+    from semix_jax.classifier.tally import Tally
 
 _log = logging.getLogger(__name__)
 _Answer = Callable[[Sequence[Text]], list[dict[str, Any]]]
@@ -25,33 +27,41 @@ _Answer = Callable[[Sequence[Text]], list[dict[str, Any]]]
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments, keeps_macros=True)
     process.prepare()
-    from semix_jax.classifier import storage  # It starts JAX.
+    from semix_jax.classifier import storage, tally  # They start JAX.
 
     ensemble, rate = storage.load(arguments.model), arguments.abstain_rate
     rate = ABSTAIN_RATE if rate is None and arguments.abstain else rate
-    limits = None if rate is None else ensemble.held_out.limits(rate)
+    limits = None if rate is None else ensemble.evidence.limits(rate)
     answerer = functools.partial(ensemble.answers, limits=limits, explain=arguments.explain)
     hints = reading.hints_for(arguments, ensemble)
     with unlabelled.checked(arguments.file, hints, ensemble.reads_pairs) as rows:
         ensemble.check_size(len(rows.columns))
+        counted = tally.Tally(ensemble.evidence)
         if arguments.out:
             (example,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
-            answers = _answers(ensemble, answerer, rows, "predict")
+            answers = _answers(ensemble, answerer, rows, counted, "predict")
             answer_sheets.write_predictions(arguments.out, rows, example, answers)
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
-            return
-        title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
-        for _, _, answer in _answers(ensemble, answerer, rows, title):
-            print(json.dumps(answer, ensure_ascii=False))
+        else:
+            title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
+            for _, _, answer in _answers(ensemble, answerer, rows, counted, title):
+                print(json.dumps(answer, ensure_ascii=False))
+    if counted.texts > 1:
+        _log.info("%s", counted.render())
 
 
 def _answers(
-    ensemble: "Ensemble", answerer: _Answer, rows: unlabelled.Unlabelled, title: str | None
+    ensemble: "Ensemble",
+    answerer: _Answer,
+    rows: unlabelled.Unlabelled,
+    counted: "Tally",
+    title: str | None,
 ) -> Iterator[tuple[int, Cells, dict[str, Any]]]:
     cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
         for numbers, texts, cells in rows.chunks():
-            yield from zip(numbers, cells, answerer(texts), strict=True)
+            yield from zip(numbers, cells, answers := answerer(texts), strict=True)
+            counted.add(list(itertools.compress(answers, map(any, texts))))
             cut += ensemble.count_cut(texts)
             empty += sum(not any(text) for text in texts)
             bar.update(len(texts))

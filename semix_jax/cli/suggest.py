@@ -10,7 +10,7 @@ from semix_jax.cli import process, reading
 from semix_jax.data.labels import Text
 from semix_jax.data.tables import answer_sheets, unlabelled
 from semix_jax.errors import UsageError
-from semix_jax.runtime import atomic, progress
+from semix_jax.runtime import atomic
 
 _log = logging.getLogger(__name__)
 
@@ -50,11 +50,7 @@ def _label_columns(rows: unlabelled.Unlabelled) -> list[int]:
     return []
 
 
-def _without_labels(
-    rows: unlabelled.Unlabelled, labels: list[int]
-) -> Iterator[tuple[list[int], list[Text]]]:
-    with progress.bar("suggest", rows.size, "text") as bar:
-        for numbers, texts, cells in rows.chunks():
-            if any(are_open := [not is_done for is_done in rows.are_labelled(cells, labels)]):
-                yield list(compress(numbers, are_open)), list(compress(texts, are_open))
-            bar.update(len(texts))
+def _without_labels(rows: unlabelled.Unlabelled, labels: list[int]) -> Iterator[tuple[int, Text]]:
+    for numbers, texts, cells in rows.chunks():
+        are_open = [not is_done for is_done in rows.are_labelled(cells, labels)]
+        yield from compress(zip(numbers, texts, strict=True), are_open)

@@ -66,6 +66,10 @@ class Examples:
         texts = [self.texts[row] for row in rows]
         return Examples(texts, self.target, self.targets[rows], self.weights[rows])
 
+    def joined(self, other: "Examples") -> "Examples":
+        targets, weights = np.vstack([self.targets, other.targets]), [self.weights, other.weights]
+        return Examples([*self.texts, *other.texts], self.target, targets, np.concatenate(weights))
+
 
 def distinct_sentences(parts: Sequence[Examples]) -> list[str]:
     """Keeps the order in which they first appear."""

@@ -44,6 +44,12 @@ class Passages(NamedTuple):
         shape = len(texts), len(tokens)
         return cls(tokens, [scipy.sparse.csr_array(each, shape, np.float32) for each in entries])
 
+    def of_first(self, count: int) -> tuple["Passages", np.ndarray]:
+        """Returns the passages of the first texts, and where they stand among all."""
+        weights = [each[:count] for each in self.weights]
+        kept = np.unique(np.concatenate([each.indices for each in weights]))
+        return Passages([self.tokens[at] for at in kept], [each[:, kept] for each in weights]), kept
+
     def pool(self, vectors: np.ndarray) -> np.ndarray:
         """Takes the passages' vectors, and returns the texts': [texts, parts, width]."""
         return np.stack([weights @ vectors for weights in self.weights], axis=1)

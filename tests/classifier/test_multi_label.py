@@ -151,8 +151,9 @@ def test_a_class_of_three_rows_is_found_beside_classes_of_forty():
 
     (vectors, targets), (new, truth) = sample(counts), sample(50)
     probe = heads.Probe(vectors, examples(targets), np.zeros((9, 200)))
-    scaling = calibration.fit_scaling(probe.held_out(), probe.rows)
-    chosen = scaling.target.predict(scaling(probe.head(vectors)(new))).chosen
+    head, left_out = probe.fit(vectors)
+    scaling = calibration.fit_scaling(left_out, probe.rows)
+    chosen = scaling.target.predict(scaling(head(new))).chosen
     assert chosen[:, 5:][truth[:, 5:]].mean() > 0.95 and chosen[~truth].mean() < 0.02
 
 

@@ -125,13 +125,16 @@ def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_
     flags = "--preset=fast", f"--encoder={tiny_bert}", "--out=model"
     printed = run("fit", "a.csv", *flags, files={"a.csv": TRAINING})
     loaded = Classifier.load("model")
-    held_out, (low, high) = loaded._ensemble.held_out, loaded.estimate_["interval"]
+    held_out, (low, high) = loaded._ensemble.evidence.held_out, loaded.estimate_["interval"]
     assert (held_out.truth == held_out.chosen).all()
-    accuracy = (6 * 1.0 + 20 * held_out.confidence.mean()) / 26
+    accuracy = (6 * 1.0 + 300 * held_out.confidence.mean()) / 306
     assert printed.splitlines() == [
         f"Estimated balanced accuracy: {accuracy:.0%} (90% interval {low:.0%} to {high:.0%}), "
         "from 6 held-out rows.",
+        "That is the share of a class's texts that get the right label, averaged over the classes. "
+        "Held-out rows test fits that did not see them.",
         'Add examples of: "007", "=billing".',
+        'Class mix, assumed: "007" 50%, "=billing" 50%.',
     ]
     stored = b"".join(path.read_bytes() for path in (tmp_path / "model").rglob("*.*"))
     assert not any(text.encode() in stored for text, _ in ROWS)
