@@ -74,7 +74,7 @@ class Scorer:
     def __call__(self, ensemble: Ensemble, train: list[Row]) -> tuple[Prediction, list[np.ndarray]]:
         settings = ensemble.settings
         examples, _ = fit.training_set(train, classes=settings.classes or ())
-        views = features.choose_views(settings, examples, by_names=not train)
+        views = features.choose_views(settings, examples, [] if train else self._texts)
         views = features.open_views(views, examples, settings)
         vectors = [
             self._read(view, member)

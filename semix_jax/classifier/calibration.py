@@ -40,10 +40,11 @@ def calibrate(train: Examples, fits: Sequence[Fit]) -> Scaling:
         tested = held_out(train, folds) if folds else (final.scores(final.fold.train), train)
         return _platt(*tested, train)
     usual = _usual_factor(train)
+    if not folds and len(unlabelled):
+        return Scaling(train.target, usual / max(unlabelled.std(), 1e-6))
     if not folds:
-        return Scaling(
-            train.target, usual / max(unlabelled.std(), 1e-6) if len(unlabelled) else 1.0
-        )
+        unit = size(final.scores(final.fold.train), train)
+        return Scaling(train.target, presets.UNTESTED_FACTOR / unit)
 
     (scores, rows), spread = held_out(train, folds), presets.FACTOR_SPREAD
     if len(unlabelled) and len(folds) > 1:
@@ -73,22 +74,12 @@ def _agreed_factor(folds: Sequence[Fit], unlabelled: np.ndarray) -> float:
     return min(_FACTORS, key=gap)
 
 
-def with_mix(
-    train: Examples, fits: Sequence[Fit], mix: np.ndarray, given: np.ndarray | None
-) -> tuple[Scaling, np.ndarray]:
-    """Calibrates, and applies Bayes' rule. Returns the given mix too, or the final fit's count.
-
-    Scores take the classes to be even or, with several labels, as common as in `train`.
-    """
-    scaling, scores = calibrate(train, fits), fits[-1].unlabelled_scores()
-    mix = mix if given is None else given
-    if train.target.is_multi_label:
-        shift = scipy.special.logit(mix) - scipy.special.logit(class_mix.of_rows(train))
-        return scaling._replace(offsets=scaling.offsets + shift), mix
-    if given is not None or not len(scores):
-        return scaling._replace(offsets=np.log(mix)), mix
-    mix = scipy.special.softmax(scaling(scores) + np.log(mix), axis=1).mean(axis=0)
-    return scaling._replace(offsets=np.log(mix + presets.MIX_SMOOTHING / len(scores))), mix
+def with_mix(scaling: Scaling, mix: np.ndarray, train: Examples) -> Scaling:
+    """Applies Bayes' rule to scores for even classes or, with several labels, those of `train`."""
+    if not train.target.is_multi_label:
+        return scaling._replace(offsets=np.log(mix))
+    shift = scipy.special.logit(mix) - scipy.special.logit(class_mix.of_rows(train))
+    return scaling._replace(offsets=scaling.offsets + shift)
 
 
 def loss(scores: np.ndarray, rows: Examples, train: Examples) -> float:

@@ -42,8 +42,10 @@ def expected(rows: Examples, is_sampled: np.ndarray) -> np.ndarray:
     return counts / counts.sum()
 
 
-def given(mix: str | Sequence[Any], rows: Examples) -> np.ndarray:
-    """Reads `Settings.class_mix`."""
+def given(
+    mix: str | Sequence[Any], rows: Examples, order: Sequence[Label] | None = None
+) -> np.ndarray:
+    """Reads `Settings.class_mix`. Bare shares are in the classes' order, or in `order`."""
     classes, is_multi_label = rows.target.classes, rows.target.is_multi_label
     if isinstance(mix, str):
         if (word := mix.strip().lower()) in ("even", "labelled", "labeled"):
@@ -51,9 +53,10 @@ def given(mix: str | Sequence[Any], rows: Examples) -> np.ndarray:
             return np.full(len(classes), shares.mean()) if word == "even" else shares
         mix = [_entry(part) for part in mix.split(",") if part.strip()]
     if not any(are_named := [isinstance(entry, list | tuple) for entry in mix]):
-        if len(mix) != len(classes):
-            raise UsageError(f"The class mix has {len(mix)} of {len(classes)} shares. {_FORMS}")
-        mix = list(zip(classes, mix, strict=True))
+        if len(mix) != len(order := order or classes):
+            raise UsageError(f"The class mix has {len(mix)} of {len(order)} shares. {_FORMS}")
+        # A column of labels may be all zeros, and then is no class.
+        mix = [entry for entry in zip(order, mix, strict=True) if entry[0] in classes]
     elif not all(are_named):
         raise UsageError(f"The class mix names only some of its shares. {_FORMS}")
 
@@ -88,7 +91,9 @@ def _by_class(entries: Sequence[Any], classes: Sequence[Label]) -> np.ndarray:
         if (column := column_of(label)) is None:
             hint = suggest(label_name(label), list(map(label_name, classes)))
             raise UsageError(f"The class mix names {label!r}, which is not a class. {hint}")
-        if not 0 < share < np.inf or not np.isnan(shares[column]):
+        if not (isinstance(share, int | float) and 0 < share < np.inf) or not np.isnan(
+            shares[column]
+        ):
             raise UsageError(f"The class mix must give {label!r} one share above zero.")
         shares[column] = share
     return shares
@@ -104,6 +109,22 @@ def estimate(train: Examples, folds: Sequence[Fit], prior: np.ndarray) -> np.nda
     return _by_likelihood(scores / unit, rows, unlabelled / unit, prior)
 
 
+def recounted(
+    logits: np.ndarray, mix: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Counts the classes with the final fit, for one label a text.
+
+    Returns:
+        The mix, and the one to decide by. That is nearer to the prior, so errors cost little.
+    """
+    counts = scipy.special.softmax(logits + np.log(mix), axis=1).sum(axis=0)
+    reported, cautious = (
+        counts + presets.MIX_PRIOR_TEXTS * prior,
+        counts + presets.MIX_SMOOTHING * len(mix) * prior,
+    )
+    return reported / reported.sum(), cautious / cautious.sum()
+
+
 def _by_likelihood(
     scores: np.ndarray, rows: Examples, unlabelled: np.ndarray, prior: np.ndarray
 ) -> np.ndarray:
@@ -115,7 +136,11 @@ def _by_likelihood(
     the offsets to the log shares, which needs more rows to calibrate; here that is a prior.
     """
     counts = rows.weights @ rows.targets
-    evidence = counts - presets.MIX_PRIOR_ROWS * len(prior) * prior
+    # Each rival's boundary can close in on a class's rows, so more classes need a firmer prior.
+    strength = len(prior) * (1 + len(prior) / presets.MIX_PRIOR_CLASSES)
+    if np.ptp(prior):  # Uneven counts may be those of a random sample.
+        strength = max(strength, min(len(rows) / 2, presets.MOST_MIX_PRIOR_ROWS))
+    evidence = counts - strength * prior
 
     def parts(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         factor = presets.MIX_FACTOR * np.exp(point[0])

@@ -116,16 +116,16 @@ class Evidence(NamedTuple):
         drawn = generator(0, "counts").beta(rows * rates + 0.1, rows * (1 - rates) + 0.1, shape)
 
         def shares(hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
-            return np.clip(
-                (given / texts - false_alarms) / np.maximum(hits - false_alarms, 0.01), 0, 1
-            )
+            found = (given / texts - false_alarms) / np.maximum(hits - false_alarms, 0.01)
+            return np.clip(found, 0, 1)
 
-        best = shares(*rates)
+        best, levels = shares(*rates), [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
+        low, high = np.quantile(shares(*drawn.swapaxes(0, 1)), levels, axis=0)
         if not self.target.is_multi_label:
             best = best / best.sum() if best.any() else given / texts
-        low, high = np.quantile(
-            shares(*drawn.swapaxes(0, 1)), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], 0
-        )
+        # Answers that are no better than chance say nothing of a class.
+        is_blind = rates[0] - rates[1] < 0.05
+        low, high = np.where(is_blind, 0, low), np.where(is_blind, 1, high)
         found = [best, np.minimum(low, best), np.maximum(high, best)]
         return np.rint(texts * np.column_stack(found)).astype(int)
 
@@ -148,7 +148,9 @@ class Evidence(NamedTuple):
             # With few rows, the calibrated probabilities are a steadier guide than the count.
             sureness = np.average(self.held_out.confidence, weights=1 / (truth @ tried))
             if len(self.typical.novelty):
-                sureness = self._rates()[0, tried > 0].mean()
+                # Folds also agree on clusters that have nothing to do with the labels.
+                most = _wilson(recall[tried > 0].mean(), rows)[1] + presets.FOLD_SHORTFALL
+                sureness = min(self._rates()[0, tried > 0].mean(), most)
             guides = recall[tried > 0].mean(), sureness
             score = float(np.average(guides, weights=(rows, self.worth_of_confidence)))
 
@@ -188,7 +190,7 @@ def render(found: Mapping[str, Any] | None) -> str:
     if found is None:
         return (
             "Accuracy cannot be estimated. That takes two examples of some class, other than "
-            "corrections and suggested rows. Label some random texts, and fit again."
+            "corrections and suggested rows. Label 20 random texts or more, and fit again."
         )
     (name,) = found.keys() & _MEASURES
     meaning = f"That is {_MEASURES[name][1]}. Held-out rows test fits that did not see them."

@@ -35,14 +35,18 @@ _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
 
 
 def choose_views(
-    settings: Settings, train: Examples, unlabelled: Sequence[Text] = (), *, by_names: bool = False
+    settings: Settings, train: Examples, unlabelled: Sequence[Text] = ()
 ) -> list[View]:
     """Returns the preset's views for the texts' languages.
 
-    The user's encoder takes the place of the preset's, once for each way of reading. `by_names`
-    says that there are no examples.
+    The user's encoder takes the place of the preset's, once for each way of reading.
     """
-    share = max(map(languages.foreign_share, (train.texts, unlabelled)))
+    names = dict.fromkeys(description(label, said) for label, said in settings.classes or ())
+    examples = [text for text in train.texts if text not in names]
+    by_names = not examples
+    if by_names and not unlabelled:  # A single word says too little of its language.
+        examples = [(" ".join(name for (name,) in names),)]
+    share = max(map(languages.foreign_share, (examples, unlabelled)))
     is_foreign = share >= presets.FOREIGN_SHARE
     preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
     if by_names and not preset.names:

@@ -20,6 +20,7 @@ from semix_jax.classifier.estimates import Evidence
 from semix_jax.classifier.model import Ensemble, TrainingRows
 from semix_jax.classifier.presets import PRESETS, Settings
 from semix_jax.classifier.views import FittedView
+from semix_jax.data import pool
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Row, Text, class_finder, find_classes, text_key
 from semix_jax.data.survey import Survey
@@ -45,10 +46,14 @@ def fit(
     is_sampled = np.array([not row.is_picked for row in rows])
     is_described = numbers == DESCRIPTION_ROW
     expected_mix = class_mix.expected(train, is_sampled)
-    given_mix = None if settings.class_mix is None else class_mix.given(settings.class_mix, train)
-    chosen = features.choose_views(settings, train, unlabelled, by_names=bool(is_described.all()))
-    if 0 < len(unlabelled) < presets.FEWEST_UNLABELLED:
-        _log.info("Unlabelled texts are learnt from once there are %d.", presets.FEWEST_UNLABELLED)
+    given_mix = None
+    if settings.class_mix is not None:
+        given_mix = class_mix.given(settings.class_mix, train, settings.columns)
+    if unlabelled and len(unlabelled[0]) != len(train.texts[0]):
+        raise UsageError("Names cannot stand for pairs of texts. Label some pairs of each class.")
+    chosen = features.choose_views(settings, train, unlabelled)
+    if 0 < len(unlabelled) < pool.FEWEST:
+        _log.info("Unlabelled texts are learnt from once there are %d.", pool.FEWEST)
         unlabelled = []
 
     # Each view is fitted once for each fold, and last to all the rows.
@@ -80,7 +85,12 @@ def fit(
         fits[-1] = fits[-1]._replace(views=again)
 
     # Held-out rows and the mix turn the scores into probabilities.
-    scaling, mix = calibration.with_mix(train, fits, mix, given_mix)
+    scaling, mix = calibration.calibrate(train, fits), mix if given_mix is None else given_mix
+    cautious_mix = mix
+    if len(kept) and given_mix is None and not train.target.is_multi_label:
+        logits = scaling(fits[-1].unlabelled_scores())
+        mix, cautious_mix = class_mix.recounted(logits, mix, expected_mix)
+    scaling = calibration.with_mix(scaling, cautious_mix, train)
     heads = [scaling.head(fit.head, len(views)) for fit in fits[-1].views]
     members = tuple(map(FittedView.member, views, heads))
     memory = TrainingRows(numbers, train.targets, fits[-1].neighbours(), train.texts)

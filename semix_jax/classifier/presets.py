@@ -112,6 +112,7 @@ FOLD_TEXTS = 500  # Of the unlabelled texts, a fold reads so many.
 
 # Calibration. The prior of the factor from scores of unit size to logits is log-normal.
 USUAL_FACTOR, FACTOR_SPREAD = 1.15, 0.5
+UNTESTED_FACTOR = 0.8  # On the training rows' scores, where there are no others to go by.
 AGREED_FACTOR_SPREAD = 0.3  # Once the folds' agreement on unlabelled texts has informed it.
 MOST_AGREEMENT = 0.96  # Folds that always agree still share some mistakes.
 # The final fit has more rows than a fold, so its factor is 1 + this / (1 + n / that) times theirs.
@@ -119,14 +120,16 @@ FOLD_HANDICAP, HANDICAP_ROWS = 0.6, 100
 
 # The class mix.
 UNEVEN_LEVEL = 0.01  # Of the chi-squared test by which a file's counts are clearly uneven.
-MIX_PRIOR_ROWS = 1.0  # The expected mix counts as so many rows a class.
+MIX_PRIOR_CLASSES = 12  # Among K classes, the expected mix counts as 1 + K / this rows a class.
+MOST_MIX_PRIOR_ROWS = 100  # An uneven file's mix counts as half its rows, up to so many.
 MIX_FACTOR, MIX_FACTOR_SPREAD = 1.5, 0.7  # The factor's prior, while the mix is estimated.
-MIX_SMOOTHING = 30  # Texts added to each class's estimate, before it moves any decision.
+MIX_PRIOR_TEXTS = 10  # Texts of the expected mix that are added to the final count.
+MIX_SMOOTHING = 30  # The same for each class, before the count moves any decision.
 
 # Self-training.
-FEWEST_UNLABELLED = 20  # Fewer texts say too little of the mix, and are not used.
 ENOUGH_LABELLED = 2000  # Beside so many rows, pseudo-labels would weigh too little to matter.
 NOVEL_DEVIATIONS = 2.0  # A text so far above the held-out rows' novelty is on another subject.
+USUAL_NOVEL_SHARE = 0.05  # So many pass that mark in any case, and are kept.
 LEAST_TYPICAL_SHARE = 0.5  # If most texts are on other subjects, none is used.
 ROUNDS, ALIGNED_ROUNDS = 4, 2  # In the first rounds, the pseudo-labels must follow the class mix.
 ALIGNMENT_SHARPNESS = 8.0  # The size of the logits that are aligned, so that they are nearly hard.
@@ -138,6 +141,7 @@ TRUST_IN_SELF_TRAINING = 4.0  # The held-out loss that it must add before it is 
 WORTH_OF_CONFIDENCE = 300  # What the calibrated probabilities count for, beside the held-out hits.
 WORTH_OF_RATES = 10  # What a class's rates of mistakes are known to, beyond its held-out rows.
 MOST_PRECISE_ROWS = 300  # Folds differ from the final model, however many rows test them.
+FOLD_SHORTFALL = 0.05  # A share: how far the final fit may pass the best that its folds could be.
 
 ABSTAIN_RATE = 0.1
 SUGGESTIONS = 20

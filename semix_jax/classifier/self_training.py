@@ -16,14 +16,14 @@ def are_typical(fits: Sequence[Fit]) -> np.ndarray:
     """Tells the unlabelled texts that are on the subject of the training rows.
 
     The folds count the texts that are far more novel than their held-out rows. The final fit,
-    which reads every text but has no such rows, drops that share.
+    which reads every text but has no such rows, drops what exceeds the usual share of them.
     """
     *folds, final = fits
     usual = np.concatenate([fit.held_out_novelty() for fit in folds])
     limit = usual.mean() + presets.NOVEL_DEVIATIONS * usual.std() * (1 + 3 / len(usual))
     share = np.mean([fit.unlabelled_novelty() <= limit for fit in folds])
     novelty = final.unlabelled_novelty()
-    is_typical = novelty <= np.quantile(novelty, share)
+    is_typical = novelty <= np.quantile(novelty, min(share + presets.USUAL_NOVEL_SHARE, 1))
     return is_typical & (share >= presets.LEAST_TYPICAL_SHARE)
 
 

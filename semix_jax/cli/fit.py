@@ -5,7 +5,7 @@ import contextlib
 import logging
 import textwrap
 
-from semix_jax.classifier.presets import FEWEST_UNLABELLED, Settings
+from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process
 from semix_jax.cli.fit_inputs import FitInputs
 from semix_jax.data import pool
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     kept = fitted if arguments.keep_texts else fitted.without_texts()
     storage.save(kept, arguments.out, arguments.overwrite)
     texts = len(fitted.evidence.typical.novelty)
-    if len(unlabelled) >= FEWEST_UNLABELLED and (dropped := len(unlabelled) - texts):
+    if len(unlabelled) >= pool.FEWEST and (dropped := len(unlabelled) - texts):
         _log.info("%d unlabelled text(s) were too unlike the labelled rows to be used.", dropped)
     _log.info(
         "Learnt %d classes from %d labelled rows and %d unlabelled texts. The model is in %s.",

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from semix_jax.cli import reading
 from semix_jax.data import merging, pool, tables
-from semix_jax.data.labels import Label, Row, Text, find_classes
-from semix_jax.data.tables import picks, unlabelled
+from semix_jax.data.labels import Label, Row, Text, find_classes, label_key
+from semix_jax.data.tables import own_output, picks, unlabelled
+from semix_jax.data.tables.unlabelled import Unlabelled
 from semix_jax.errors import UsageError
 
 _log = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ class FitInputs:
                         f"{error} If it has no labels, name the classes with --classes, or give "
                         "it as --unlabelled beside a labelled file."
                     ) from error
-                self._add_unlabelled(str(path))
+                _check_no_classes(path, self._add_unlabelled(str(path)), classes)
             except UsageError as error:
                 if path.suffix.lower() != ".txt" or not path.is_file():
                     raise
@@ -70,7 +71,7 @@ class FitInputs:
         known = find_classes([*self._hints.classes, *(row.label for row in found.rows)])
         self._hints = self._hints._replace(classes=known)
 
-    def _add_unlabelled(self, name: str) -> None:
+    def _add_unlabelled(self, name: str) -> Unlabelled:
         opened = unlabelled.checked(name, self._hints, pairs=self._sides == 2)
         source = self._open_files.enter_context(opened)
         name = "standard input" if name == "-" else name
@@ -79,11 +80,15 @@ class FitInputs:
             _log.warning(warning)
         self._note_columns(name, len(source.columns), source.table.headers_of(source.columns))
         self._texts.append(text for chunk in source.chunks() for text in chunk.texts)
+        return source
 
     def _note_columns(self, name: str, sides: int, headers: list[list[str]]) -> None:
-        if not self._sides and headers:
+        if not self._sides:
             hints = self._hints
-            self.headers = [*headers, [hints.label]] if hints.label else headers
+            if headers:
+                self.headers = [*headers, [hints.label]] if hints.label else headers
+            elif hints.texts:  # Columns' numbers hold for other files that have no header.
+                headers = [list(hints.texts), *([[hints.pair]] if hints.pair else [])]
             usual = tables.Usual(headers, hints.label, hints.sheet)
             self._hints = hints._replace(text=None, pair=None, label=None, sheet=None, usual=usual)
         self._sides = self._sides or sides
@@ -92,3 +97,17 @@ class FitInputs:
                 f"{name} holds {pool.KINDS[sides]}, and the files before it hold "
                 f"{pool.KINDS[self._sides]}. Give {pool.KINDS[self._sides]} in every file."
             )
+
+
+def _check_no_classes(path: Path, source: Unlabelled, classes: list[Label]) -> None:
+    """Refuses a table that passed for unlabelled only because its labels' header is unknown."""
+    table, names = source.table, set(map(label_key, classes))
+    others = set(range(len(table.header))).difference(own_output.added(table.keys), *source.columns)
+    for number, cells in table.rows():
+        for index in others:
+            if isinstance(cells[index], str) and label_key(cells[index]) in names:
+                raise UsageError(
+                    f"{path}: row {number} names a class under {table.header[index]!r}. If that "
+                    "column holds labels, name it with --label_column. If not, give the file as "
+                    "--unlabelled."
+                )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from semix_jax.data.labels import Row, Text, text_key
 from semix_jax.errors import UsageError
 
-MOST, MOST_BYTES = 2000, 500_000
+FEWEST, MOST, MOST_BYTES = 20, 2000, 500_000  # Fewer say too little of the class mix.
 KINDS = {1: "single texts", 2: "pairs of texts"}
 
 
@@ -28,7 +28,7 @@ def sample(texts: Iterable[Text], labelled: Sequence[Row], seed: int) -> list[Te
     numbered = enumerate(map(checked, texts))
     drawn = [text for _, text in draw(numbered, seed, MOST, [row.text for row in labelled])]
     totals = itertools.accumulate(len("".join(text).encode(errors="replace")) for text in drawn)
-    return drawn[: sum(total <= MOST_BYTES for total in totals)]
+    return drawn[: max(sum(total <= MOST_BYTES for total in totals), FEWEST)]
 
 
 def draw(

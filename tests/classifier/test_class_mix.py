@@ -40,6 +40,7 @@ def test_a_given_mix(mix, shares):
         ("spam=10", "leaves nothing for 'ham'"),
         ("spam=0.1,spam=0.2", "one share above zero"),
         ("spam=nan", "one share above zero"),
+        ([("spam", "lots")], "one share above zero"),
         ([1, 0, 1], "one share above zero"),
     ],
 )
@@ -51,6 +52,8 @@ def test_a_faulty_mix_is_refused(mix, message):
 def test_shares_of_several_labels_are_independent():
     rows = Examples(ROWS.texts, MultiLabel(CLASSES), ROWS.targets, None)
     np.testing.assert_allclose(class_mix.given("ham=0.9,spam=0.8", rows), [0.9, 1.5 / 7, 0.8])
+    found = class_mix.given([0.1, 0.2, 0.3, 0.4], rows, order=["spam", "unused", "junk", "ham"])
+    np.testing.assert_allclose(found, [0.4, 0.3, 0.1])
     with pytest.raises(ValueError, match="1 or more"):
         class_mix.given("ham=90", rows)
 

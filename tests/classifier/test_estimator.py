@@ -255,7 +255,7 @@ def test_gaps_in_the_labels_are_unlabelled_rows(passed):
     Classifier().fit(iter("abcdeB"), labels, weights, unlabelled=["f", "", "E"], picked=picked)
     assert passed["rows"] == [(2, ("b",), "x", False), (5, ("e",), "y", True)]
     assert passed["weights"].tolist() == [2, 5]
-    assert passed["unlabelled"] == [("a",), ("c",), ("f",)]
+    assert sorted(passed["unlabelled"]) == [("a",), ("c",), ("f",)]
     with pytest.raises(ValueError, match="picked must be 2 booleans"):
         Classifier().fit(["a", "b"], [0, 1], picked=[0, 5])
     with pytest.raises(ValueError, match="unlabelled texts are single texts"):

@@ -180,7 +180,8 @@ def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
     assert report["by_class"]["delivery"]["precision"] == pytest.approx(2 / 3)
     assert "<bdi>delivery, login</bdi>" in Path("page.html").read_text("utf-8")
     assert "micro-F1           83.3" in run("evaluate", "model", "new.jsonl")
-    suggested = map(json.loads, run("suggest", "model", "new.jsonl").splitlines())
+    Path("five.txt").write_text("\n".join(NEW[:5]))
+    suggested = map(json.loads, run("suggest", "model", "five.txt").splitlines())
     assert {line["row"]: line["suggested"] for line in suggested} == dict(enumerate(SETS[:5], 1))
 
     write("rare.jsonl", NEW[:2], [["billing"], ["delivery", "rare"]])

@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import clone
 
 from semix_jax import Classifier
-from semix_jax.classifier import cross_validation, finetune, presets, self_training
+from semix_jax.classifier import cross_validation, features, finetune, fit, presets, self_training
 from semix_jax.classifier.cross_validation import Fit, Fold, ViewFit
 from semix_jax.classifier.heads import Probe
 from tests.support import tiny
@@ -30,8 +30,8 @@ def fits_of(labels, labelled, unlabelled):
     return train, fits
 
 
-def accuracy(fit, vectors, labels):
-    return np.mean(fit.views[0].head(vectors).argmax(axis=1) == labels)
+def accuracy(final, vectors, labels):
+    return np.mean(final.views[0].head(vectors).argmax(axis=1) == labels)
 
 
 @pytest.mark.parametrize("share", [0.5, 0.15])
@@ -68,7 +68,7 @@ def test_texts_on_another_subject_are_told_apart():
     labels, unlabelled = np.arange(20) % 2, points(np.arange(500) % 2, 1)
     unlabelled[:100, 0, 10:30] -= 3
     is_typical = self_training.are_typical(fits_of(labels, points(labels, 0), unlabelled)[1])
-    assert is_typical[:100].mean() < 0.05 and is_typical[100:].mean() > 0.95
+    assert is_typical[:100].mean() < 0.3 and is_typical[100:].all()
     assert not self_training.are_typical(
         fits_of(labels, points(labels, 0), unlabelled[:120])[1]
     ).any()
@@ -116,6 +116,23 @@ def test_the_mix_is_estimated_used_and_stored(frozen, tmp_path):
     assert loaded._ensemble.evidence.limits(0.1) == model._ensemble.evidence.limits(0.1)
 
 
+def test_a_few_unlabelled_texts_do_not_undo_an_uneven_file(frozen):
+    few, _ = texts_of({"card": 19, "parcel": 1}, 3)
+    rows = texts_of({"card": 190, "parcel": 10}, 4)
+    alone, beside = (clone(frozen).fit(*rows, unlabelled=texts) for texts in ([], few))
+    assert beside.class_mix_ == pytest.approx([0.95, 0.05], abs=0.03)
+    assert beside.score(OTHERS, HIDDEN) > alone.score(OTHERS, HIDDEN) - 0.04
+
+
+def test_the_names_of_classes_do_not_choose_the_language():
+    settings = presets.Settings(
+        "fast", classes=[(c, "") for c in ("negative", "neutral", "positive")]
+    )
+    train, _ = fit.training_set([], classes=settings.classes)
+    for texts in ([], [(text,) for text in tiny.SENTENCES]):
+        assert features.choose_views(settings, train, texts) == list(presets.PRESETS["fast"].names)
+
+
 def test_a_given_mix_moves_the_odds_by_bayes_rule_and_no_pseudo_label(frozen):
     def odds(mix):
         model = clone(frozen).set_params(class_mix=mix).fit(TEXTS, LABELS, unlabelled=OTHERS)
@@ -139,6 +156,8 @@ def test_classes_are_learnt_from_descriptions_alone_or_beside_examples(frozen):
 def test_a_class_that_no_name_can_stand_for_is_refused(frozen, classes, texts, message):
     with pytest.raises(ValueError, match=message):
         clone(frozen).set_params(classes=classes).fit(texts, LABELS[: len(texts)])
+    with pytest.raises(ValueError, match="pairs"):
+        clone(frozen).set_params(classes=WORDS).fit([(text, "my") for text in OTHERS])
 
 
 def test_pairs_and_several_labels_learn_from_unlabelled_texts(frozen):

@@ -110,6 +110,9 @@ def test_unlabelled_texts_guide_the_estimate_and_set_the_limits():
     # Of class a's 54 + 8 expected texts 54 are found, and of b's 6 + 32, 32.
     expected = (20 * 1.0 + 300 * (54 / 62 + 32 / 38) / 2) / 320
     assert found.estimate(np.array([10, 10]))["balanced_accuracy"] == pytest.approx(expected)
+    # Held-out rows at chance allow no more than the top of their Wilson interval, 0.673, and 0.05.
+    at_chance = evidence(answered(truth, 0 * truth), typical).estimate(np.array([10, 10]))
+    assert at_chance["balanced_accuracy"] == pytest.approx((10 + 300 * 0.723) / 320, abs=1e-3)
     assert found.limits(0.1) == pytest.approx((0.95 * 101, 0.8))
 
 

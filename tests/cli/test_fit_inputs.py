@@ -50,7 +50,7 @@ def test_several_files(passed, caplog):
     more = "--unlabelled lines.txt --unlabelled pool.csv --encoding cp1252"
     found = passed(f"a.csv b.csv {FLAGS} {more} --class-mix x=0.1,y=0.9")
     assert found.rows == [("lost", "y"), ("Late", "y"), ("open", "x")]
-    assert found.unlabelled == ["néw", "other, text", "more"]
+    assert sorted(found.unlabelled) == ["more", "néw", "other, text"]
     assert (found.headers, found.class_mix) == ([["Subject"], ["Team"]], "x=0.1,y=0.9")
     assert "b.csv changes the labels of 1 text(s)" in caplog.text
 
@@ -60,6 +60,14 @@ def test_classes_need_no_labels(passed, source):
     found = passed(f"{source} --classes x,y")
     assert (found.rows, found.unlabelled[0].lower()) == ([], "late")
     assert (found.classes, found.headers) == ([("x", ""), ("y", "")], [["text"]])
+
+
+def test_numbers_of_columns_hold_only_for_files_without_a_header(passed):
+    Path("1.csv").write_text("x,late,a longer note here\nx,lost,another long note here\n")
+    Path("2.csv").write_text("y,1,the third long note\ny,paid,the last long note\n")
+    found = passed("1.csv 2.csv b.csv --text_column 2 --label_column 1 --unlabelled lines.txt")
+    assert [text for text, _ in found.rows] == ["lost", "1", "paid", "Late", "open"]
+    assert (sorted(found.unlabelled), found.headers) == (["néw", "other, text"], None)
 
 
 def test_pairs(passed):
@@ -76,6 +84,7 @@ def test_pairs(passed):
         ("b.csv --classes clases.csv", "no file"),
         ("b.csv --unlabelled none.txt", "no such file"),
         ("lines.txt --classes x,y", "--unlabelled"),
+        ("a.csv --text_column Subject --classes X,y", "row 2 names a class under 'Team'"),
         ("b.csv pairs.csv", "pairs.csv holds pairs"),
         ("pairs.csv --unlabelled bare.csv", "bare.csv holds single texts"),
         ("pairs.csv --unlabelled lines.txt", "line 1 is not two texts"),

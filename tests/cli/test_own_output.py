@@ -12,6 +12,7 @@ from semix_jax.classifier.presets import Settings
 from semix_jax.cli import process, semix
 from semix_jax.data import tables
 from semix_jax.data.tables import reader, writer
+from semix_jax.targets import MultiLabel, SingleLabel
 
 FORMATS = ["csv", "xlsx", "jsonl"]
 
@@ -22,7 +23,7 @@ def predict(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(process, "prepare", lambda: None)
     idle = dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0)
-    target = SimpleNamespace(classes=("a", "b"))
+    target = SingleLabel(("a", "b"))
     model = SimpleNamespace(reads_pairs=False, settings=Settings(), target=target, **idle)
     monkeypatch.setattr(storage, "load", lambda _: model)
 
@@ -31,7 +32,8 @@ def predict(tmp_path, monkeypatch):
             rest = {"confidence": 1.0, "probabilities": {"a": 1.0, "b": 0.0}, "novelty": 0.0}
             return [{field: given[n % len(given)], **rest} for n in range(len(texts))]
 
-        model.answers = answers
+        model.answers, kind = answers, SingleLabel if field == "label" else MultiLabel
+        model.evidence = SimpleNamespace(target=kind(target.classes))
         semix.main(["predict", "model", *command.split()])
 
     return predict
@@ -160,15 +162,27 @@ def test_earlier_predictions_are_refreshed(predict, content, suffix):
 
 def test_only_the_last_run_of_an_earlier_release_is_refreshed(predict):
     first = "predicted_label,confidence,probability_a,novelty"
-    second = ",".join(f"predicted_{name}" for name in first.split(","))
+    second = "predicted_predicted_label,predicted_confidence,predicted_probability_a"
     Path("a.csv").write_text(
-        f"text,label,probability_of_churn,{first},{second},probability_z\n"
-        "late,,0.5,a,0.6,0.6,0.1,z,0.7,0.3,0.2,0.7"
+        f"text,label,probability_of_churn,{first},{second},probability_z,predicted_novelty\n"
+        "late,,0.5,a,0.6,0.6,0.1,z,0.7,0.3,0.7,0.2"
     )
     predict("a.csv --out b.csv")
     (row,) = records("b.csv")
     assert ",".join(row.values()) == "late,,0.5,a,0.6,0.6,0.1,a,1.0,1.0,0.0,0.0"
     assert list(row)[-1] == "probability_b"
+
+
+@pytest.mark.parametrize("suffix", FORMATS[:2])
+def test_the_users_columns_with_names_like_ours_are_kept(predict, caplog, suffix):
+    ours = ["predicted_label", "confidence", "probability_a", "probability_b", "novelty"]
+    header = ["text", "label", *ours, "Probability_of_churn", "Nearest"]
+    writer.write(Path(f"a.{suffix}"), header, [["late", "", "b", 0.6, 0.4, 0.6, 1, 0.9, "Leeds"]])
+    predict(f"a.{suffix} --out b.{suffix}")
+    (before,), (after,) = records(f"a.{suffix}"), records(f"b.{suffix}")
+    assert list(after) == header and after["predicted_label"] == "a"
+    assert list(after.values())[-2:] == list(before.values())[-2:]
+    assert "typed over" not in caplog.text
 
 
 def test_a_sheet_without_labels_gets_a_column_for_corrections(predict, inspect):
@@ -187,6 +201,15 @@ def test_a_prediction_that_was_typed_over_is_kept(predict, caplog):
     (row,) = records("b.csv")
     assert (row["label"], row["predicted_label"]) == ("mine", "a")
     assert "typed over, the first in row 2" in caplog.text
+
+
+@pytest.mark.parametrize(("typed", "is_kept"), [("a", False), ("a,b", True), ("", True)])
+def test_a_label_added_to_or_taken_from_a_prediction_is_kept(predict, typed, is_kept):
+    header = ["text", "labels", "confidence", "probability_a", "probability_b", "novelty"]
+    cell = list(filter(None, typed.split(",")))
+    writer.write(Path("a.csv"), header, [["late", cell, 0.9 * 0.7, 0.9, 0.3, 1]])
+    predict("a.csv --out b.csv", [["b"]], field="labels")
+    assert json.loads(records("b.csv")[0]["labels"]) == (cell if is_kept else ["b"])
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -210,8 +233,8 @@ def test_picked_rows_stay_so_once_they_are_trained_on(predict, suffix):
     ],
 )
 def test_suggest_keeps_the_columns_and_skips_labelled_rows(predict, monkeypatch, content, header):
-    def all_texts(_, chunks, count):
-        numbers = [n for chunk in chunks for n, text in zip(*chunk, strict=True) if any(text)]
+    def all_texts(_, numbered, count):
+        numbers = [number for number, text in numbered if any(text)]
         return [{"row": number, "suggested": "a", "confidence": 0.5} for number in numbers]
 
     monkeypatch.setattr(suggest, "suggest", all_texts)

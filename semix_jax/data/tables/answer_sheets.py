@@ -47,7 +47,8 @@ def write_predictions(
             values = shape(answer) | {PICKED: "yes" if number in picked else None}
             yield number, cells, {places[name]: values.get(name) for name in names}
 
-    headers, stale = _apart(new, taken, PREFIX), set(earlier.values())
+    headers = _apart(new, taken, PREFIX)
+    stale = own_output.disposable(table.keys).intersection(earlier.values())
     if table.sheet and table.header_row and table.sheet[0].suffix.lower() == path.suffix.lower():
         addition = workbook_copy.Addition(table.header_row, len(table.header), headers)
         writer.check_sheet_row(table.header_row, [*table.header, *headers])
@@ -63,7 +64,7 @@ def write_suggestions(
 ) -> str:
     """Writes the chosen rows without earlier predictions. Returns the labels' header."""
     table, numbers = source.table, {answer["row"] for answer in chosen}
-    stale = own_output.refreshable(table.keys).values()
+    stale = own_output.disposable(table.keys)
     kept = [index for index in range(len(table.header)) if index not in stale or index in labels]
     header = _unique(path, [str(table.header[index]) for index in kept])
     to_fill = [table.header[index] for index in labels if table.header_kind != "numbers"]

@@ -41,7 +41,8 @@ def names_text(cells: Cells, hints: Hints) -> bool:
     keys = {header_key(cell) for cell in cells if not is_blank(cell)}
     if hints.texts:
         return header_key(hints.texts[0]) in keys
-    if hints.usual.sides and keys.issuperset(map(header_key, hints.usual.texts)):
+    usual = set(map(header_key, hints.usual.texts))
+    if usual <= keys and not all(map(str.isdecimal, usual)):  # A number may be a datum.
         return True
     is_known = not keys.isdisjoint(set(TEXTS).union(*PAIRS))
     return is_known or (len(keys) > 1 and any(map(RARER_TEXT.fullmatch, keys)))

@@ -96,5 +96,21 @@ def refreshable(keys: Sequence[str]) -> dict[str, int]:
     return run if sum(marks) + is_named >= 3 else {}
 
 
+def disposable(keys: Sequence[str]) -> set[int]:
+    """Returns the columns of `refreshable` that may go when a new run has no use for them.
+
+    A run ends with its novelty or its near rows. A column after those may be the user's own
+    `probability_of_churn`.
+    """
+    run = refreshable(keys)
+    end = run.get("novelty", run.get("confidence", 0))
+    is_nested = "probabilities" in run
+    return {
+        index
+        for name, index in run.items()
+        if index <= end or re.match(r"nearest_\d+_", name) or (is_nested and name == "nearest")
+    }
+
+
 def _plain(key: str) -> str:
     return re.sub(f"^({PREFIX})+", "", key)

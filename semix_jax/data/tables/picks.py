@@ -4,6 +4,7 @@ People label the rows that a model got wrong or was unsure of. Such rows teach i
 score on them says nothing of a usual row, so they are marked as picked.
 """
 
+import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from semix_jax.data.tables.header import Cells
 from semix_jax.data.tables.table import Table
 
 _TRAINED_ON = 1e-3  # The novelty of a training row is zero, but for rounding.
+_ROUNDING = 0.1  # Of a product of probabilities that a spreadsheet has saved as it shows them.
 # So many new labels pass for a random sample, if they disagree with the model about as often as
 # its confidence foretold.
 _FEWEST_IN_A_SAMPLE, _SAMPLE_TOLERANCE = 20, 0.1
@@ -71,7 +73,7 @@ def typed_over(table: Table, rows: _Rows) -> list[str]:
     """Returns a warning if some predictions are not the classes that their probabilities give."""
     if not (run := own_output.last_run(table.keys)):
         return []
-    if not (numbers := [number for number, cells in rows if _is_altered(_answer(run, cells))]):
+    if not (numbers := [number for number, cells in rows if _is_altered(run, cells)]):
         return []
     column = table.header[next(iter(run.values()))]
     return [
@@ -87,12 +89,18 @@ def _is_sample(disagrees: list[bool], confidences: list[float]) -> bool:
     return abs(statistics.fmean(disagrees) - foretold) <= _SAMPLE_TOLERANCE
 
 
-def _is_altered(answer: _Answer) -> bool:
-    chances = answer.probabilities
-    if not (answer.labels and chances):
+def _is_altered(run: dict[str, int], cells: Cells) -> bool:
+    labels, confidence, _, chances = _answer(run, cells)
+    if labels is None or not chances:
         return False
-    rival = max((chances[name] for name in chances.keys() - answer.labels), default=0)
-    return any(chances.get(name, -1) < rival for name in answer.labels)
+    rival = max((chances[name] for name in chances.keys() - labels), default=0)
+    if confidence and "label" in run:  # A higher one is in a column of the user's.
+        rival = min(rival, confidence)
+    elif confidence:  # It is the probability of the whole set, and so shows one label more or less.
+        whole = math.prod(p if name in labels else 1 - p for name, p in chances.items())
+        if not math.isclose(whole, confidence, rel_tol=_ROUNDING):
+            return True
+    return any(chances.get(name, -1) < rival for name in labels)
 
 
 def _answer(run: dict[str, int], cells: Cells) -> _Answer:
