@@ -120,9 +120,14 @@ def recounted(
     counts = scipy.special.softmax(logits + np.log(mix), axis=1).sum(axis=0)
     reported, cautious = (
         counts + presets.MIX_PRIOR_TEXTS * prior,
-        counts + presets.MIX_SMOOTHING * len(mix) * prior,
+        counts + presets.MIX_SMOOTHING * _firmness(len(mix)) * prior,
     )
     return reported / reported.sum(), cautious / cautious.sum()
+
+
+def _firmness(classes: int) -> float:
+    """Each rival's boundary can close in on a class's rows, so more classes need a firmer prior."""
+    return classes * (1 + classes / presets.MIX_PRIOR_CLASSES)
 
 
 def _by_likelihood(
@@ -136,8 +141,7 @@ def _by_likelihood(
     the offsets to the log shares, which needs more rows to calibrate; here that is a prior.
     """
     counts = rows.weights @ rows.targets
-    # Each rival's boundary can close in on a class's rows, so more classes need a firmer prior.
-    strength = len(prior) * (1 + len(prior) / presets.MIX_PRIOR_CLASSES)
+    strength = _firmness(len(prior))
     if np.ptp(prior):  # Uneven counts may be those of a random sample.
         strength = max(strength, min(len(rows) / 2, presets.MOST_MIX_PRIOR_ROWS))
     evidence = counts - strength * prior

@@ -138,28 +138,25 @@ class Evidence(NamedTuple):
         recall = confusion.diagonal() / np.maximum(tried, 1)
         if self.target.is_multi_label:
             name, rows = "micro_f1", len(truth)
-            score = self.target.scores(truth, chosen)[name]
+            score, floor = self.target.scores(truth, chosen)[name], 1.0
         else:
             # A mean over classes is as precise as a plain share of this many rows.
             name, rows = (
                 "balanced_accuracy",
                 np.count_nonzero(tried) ** 2 / np.sum(1 / tried[tried > 0]),
             )
-            # With few rows, the calibrated probabilities are a steadier guide than the count.
-            sureness = np.average(self.held_out.confidence, weights=1 / (truth @ tried))
-            if len(self.typical.novelty):
-                # Folds also agree on clusters that have nothing to do with the labels.
-                most = _wilson(recall[tried > 0].mean(), rows)[1] + presets.FOLD_SHORTFALL
-                sureness = min(self._rates()[0, tried > 0].mean(), most)
-            guides = recall[tried > 0].mean(), sureness
-            score = float(np.average(guides, weights=(rows, self.worth_of_confidence)))
+            hits, chance = recall[tried > 0].mean(), 1 / len(classes)
+            score = self._blend(hits, rows)
+            # Confidence presumes that something was learnt, which only the hits can show.
+            floor = chance if _wilson(hits, rows)[0] <= chance else 1.0
+        low, high = _wilson(score, 1 / (1 / rows + 1 / presets.MOST_PRECISE_ROWS))
 
         mistakes = np.triu(confusion + confusion.T, 1)
         worst = sorted(np.argwhere(mistakes).tolist(), key=lambda pair: -mistakes[*pair])[:_LISTED]
         is_needy = (counts < _FEW_ROWS) | ((recall < _WEAK_RECALL) & (tried > 0))
         return {
             name: score,
-            "interval": _wilson(score, 1 / (1 / rows + 1 / presets.MOST_PRECISE_ROWS)),
+            "interval": (min(low, floor), high),
             "rows": len(truth),
             "untested": [classes[c] for c in np.flatnonzero(tried == 0).tolist()],
             "confused": [
@@ -167,6 +164,16 @@ class Evidence(NamedTuple):
             ],
             "need_examples": [classes[c] for c in np.lexsort((counts, recall)) if is_needy[c]],
         }
+
+    def _blend(self, hits: float, rows: float) -> float:
+        """With few rows, the calibrated probabilities are a steadier guide than the hits."""
+        truth, tried = self.held_out.truth, self.held_out.truth.sum(axis=0)
+        sureness = np.average(self.held_out.confidence, weights=1 / (truth @ tried))
+        if len(self.typical.novelty):
+            # Folds also agree on clusters that have nothing to do with the labels.
+            most = _wilson(hits, rows)[1] + presets.FOLD_SHORTFALL
+            sureness = min(self._rates()[0, tried > 0].mean(), most)
+        return float(np.average([hits, sureness], weights=(rows, self.worth_of_confidence)))
 
     def _rates(self) -> np.ndarray:
         """Returns [2, classes] how often each class is given to its own texts, and to others."""

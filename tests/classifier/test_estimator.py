@@ -75,7 +75,7 @@ def test_labels_that_mean_nothing_are_learnt_but_not_trusted(tiny_bert):
     texts, labels = [" ".join(words[i : i + 2]) for i in range(0, 90, 2)], [0, 1, 2] * 10
     model = Classifier("fast", encoder=tiny_bert).fit(texts[:30], labels)
     assert model.score(texts[:30], labels) > 0.6
-    assert model.estimate_["interval"][0] < 1 / 3
+    assert model.estimate_["interval"][0] <= 1 / 3
     assert model.predict_proba(texts[30:]).max(axis=1).mean() < 0.5
 
 
