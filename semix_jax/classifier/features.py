@@ -56,10 +56,10 @@ def choose_views(
     for view in preset.names if by_names else preset.pairs if train.has_pairs else singles:
         view = dataclasses.replace(view, model=settings.encoder or view.model)
         distinct.setdefault((view.model, view.at_mask), view)
-    found = f"About {max(share, 0.01):.0%} of the texts are not" if share else "The texts are"
+    found = f"About {max(share, 0.01):.0%} of the texts seem not" if share else "The texts seem"
     models = ", ".join(dict.fromkeys(model for model, _ in distinct))
     kind = "" if settings.encoder else "multilingual models: " if is_foreign else "English models: "
-    _log.info("%s in English. They are read with %s%s.", found, kind, models)
+    _log.info("%s to be in English. They are read with %s%s.", found, kind, models)
     return list(distinct.values())
 
 
