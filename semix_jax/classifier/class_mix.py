@@ -122,7 +122,21 @@ def recounted(
         counts + presets.MIX_PRIOR_TEXTS * prior,
         counts + presets.MIX_SMOOTHING * _firmness(len(mix)) * prior,
     )
-    return reported / reported.sum(), cautious / cautious.sum()
+    return reported / reported.sum(), tempered(cautious / cautious.sum(), logits)
+
+
+def tempered(mix: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Evens the mix out until each class wins most of its share, or as much as it would if even.
+
+    Where the scores are weak, Bayes' rule alone gives nearly every text to the commonest class.
+    """
+
+    def shortfall(power: float) -> float:
+        wins = np.bincount((logits + power * np.log(mix)).argmax(axis=1), minlength=len(mix))
+        return np.maximum(presets.LEAST_OF_SHARE * mix - wins / len(logits), 0).sum()
+
+    power = next(power for power in np.linspace(1, 0, 21) if shortfall(power) <= shortfall(0))
+    return mix**power / np.sum(mix**power)
 
 
 def _firmness(classes: int) -> float:

@@ -125,6 +125,7 @@ MOST_MIX_PRIOR_ROWS = 100  # An uneven file's mix counts as half its rows, up to
 MIX_FACTOR, MIX_FACTOR_SPREAD = 1.5, 0.7  # The factor's prior, while the mix is estimated.
 MIX_PRIOR_TEXTS = 10  # Texts of the expected mix that are added to the final count.
 MIX_SMOOTHING = 30  # Texts added for each of the prior's rows, before the count moves any decision.
+LEAST_OF_SHARE = 0.7  # An estimated mix leaves each class at least this much of its share.
 
 # Self-training.
 ENOUGH_LABELLED = 2000  # Beside so many rows, pseudo-labels would weigh too little to matter.

@@ -93,3 +93,11 @@ def test_shares_of_several_labels_move_to_those_of_the_texts():
     rows = Examples([("",)] * 600, MultiLabel(("a", "b")), targets, np.ones(600))
     scores = (each + 0.2 * rng.normal(size=each.shape) for each in (targets, hidden))
     np.testing.assert_allclose(estimated(rows, *scores, np.full(2, 0.3)), [0.6, 0.1], atol=0.05)
+
+
+@pytest.mark.parametrize(("margin", "common"), [(5, 0.75), (0.5, 0.6211)])
+def test_weak_scores_do_not_lose_the_rare_class_to_the_mix(margin, common):
+    """A margin of 0.5 beats odds of 3 to the power 0.45, which are 0.6211 to 0.3789."""
+    logits = margin * np.eye(2)[[0, 0, 0, 1]]
+    found = class_mix.tempered(np.array([0.75, 0.25]), logits)
+    np.testing.assert_allclose(found, [common, 1 - common], atol=1e-4)
