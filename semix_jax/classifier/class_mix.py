@@ -135,7 +135,8 @@ def tempered(mix: np.ndarray, logits: np.ndarray) -> np.ndarray:
         wins = np.bincount((logits + power * np.log(mix)).argmax(axis=1), minlength=len(mix))
         return np.maximum(presets.LEAST_OF_SHARE * mix - wins / len(logits), 0).sum()
 
-    power = next(power for power in np.linspace(1, 0, 21) if shortfall(power) <= shortfall(0))
+    if_even = shortfall(0)
+    power = next(power for power in np.linspace(1, 0, 21) if shortfall(power) <= if_even)
     return mix**power / np.sum(mix**power)
 
 
