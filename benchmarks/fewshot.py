@@ -75,7 +75,7 @@ class Scorer:
         settings = ensemble.settings
         examples, _ = fit.training_set(train, classes=settings.classes or ())
         views = features.choose_views(settings, examples, [] if train else self._texts)
-        views = features.open_views(views, examples, settings)
+        views = features.open_views(views, examples.texts, settings)
         vectors = [
             self._read(view, member)
             for (view, _), member in zip(views, ensemble.members, strict=True)
@@ -83,8 +83,8 @@ class Scorer:
         return ensemble.predict(vectors), [own[:, 0] for own in vectors]
 
     def _read(self, view: View, member: Member) -> np.ndarray:
-        passages = Passages.of(member.origin.tokenizer, self._texts, member.parts)
-        encoder, tokens, mesh = member.encoder, passages.tokens, data_mesh()
+        passages = Passages.of(member.encoder.tokenizer, self._texts, member.parts)
+        encoder, tokens, mesh = member.encoder.module(), passages.tokens, data_mesh()
         if not view.layers:
             if view not in self._kept:
                 self._kept[view] = Embedder(encoder, mesh)(tokens)

@@ -4,19 +4,24 @@ Everywhere else, labels are [rows, classes] arrays called `targets`. A true labe
 zeros and ones, and a smoothed or mixed label is a row of shares.
 """
 
+from __future__ import annotations
+
 import abc
 import dataclasses
 import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import scipy.special
-from sklearn import metrics
+from etils import epy
 
-from semix_jax.ops import difficulty, labels
+with epy.lazy_imports():
+    import jax
+    import jax.numpy as jnp
+    from scipy import special
+    from sklearn import metrics
+
+    from semix_jax.ops import difficulty, labels
 
 
 class Prediction(NamedTuple):
@@ -115,14 +120,15 @@ class SingleLabel(Target):
         return difficulty.difficulty(self.probabilities(logits), targets.argmax(axis=1))
 
     def predict(self, logits: np.ndarray) -> Prediction:
-        return self.decide(scipy.special.softmax(np.asarray(logits, float), axis=1))
+        odds = np.exp(np.asarray(logits, float) - np.max(logits, axis=1, keepdims=True))
+        return self.decide(odds / odds.sum(axis=1, keepdims=True))
 
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = self._one_hot(probabilities.argmax(axis=1))
         return Prediction(probabilities, chosen, probabilities.max(axis=1))
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return np.sum(targets * scipy.special.log_softmax(logits, axis=1), axis=1)
+        return np.sum(targets * special.log_softmax(logits, axis=1), axis=1)
 
     def decode(self, chosen: np.ndarray, classes: Sequence[Any] | None = None) -> list[Any]:
         return [(classes or self.classes)[index] for index in chosen.argmax(axis=1).tolist()]
@@ -172,7 +178,7 @@ class MultiLabel(Target):
         return 1 - self.margin(2 * self.probabilities(logits) - 1, targets)
 
     def predict(self, logits: np.ndarray) -> Prediction:
-        return self.decide(scipy.special.expit(np.asarray(logits, float)))
+        return self.decide(np.exp(-np.logaddexp(0, -np.asarray(logits, float))))
 
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = probabilities >= self.threshold

@@ -6,6 +6,7 @@ import pytest
 
 from semix_jax.runtime import compile_cache
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import ONNX Runtime themselves.
 os.environ.pop("SEMIX_DATA_DIR", None)
 jax.config.update("jax_platforms", os.environ.get("SEMIX_TEST_PLATFORM", "cpu"))
 if jax.config.jax_platforms == "cpu":
@@ -39,11 +40,13 @@ def own_signals():
 
 
 @pytest.fixture(autouse=True)
-def private_cache(tmp_path_factory, monkeypatch):
+def private_cache(tmp_path_factory, monkeypatch, pytestconfig):
+    """Graphs are slow to convert, so all tests share them."""
     from semix_jax.runtime import cache
 
     root = tmp_path_factory.mktemp("cache")
-    monkeypatch.setattr(cache, "folder", lambda name: root / name)
+    shared = {"graphs": pytestconfig.rootpath / ".pytest_cache/graphs"}
+    monkeypatch.setattr(cache, "folder", lambda name: shared.get(name, root / name))
 
 
 @pytest.fixture

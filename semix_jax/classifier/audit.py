@@ -25,7 +25,7 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     views = features.choose_views(settings, train)
     views = [dataclasses.replace(view, two_stage=False) for view in views]
     scores = np.zeros(train.targets.shape)
-    for view, pretrained in features.open_views(views, train, settings):
+    for view, pretrained in features.open_views(views, train.texts, settings):
         frozen = features.Features(view, pretrained, train, settings)
         scores += Probe(frozen.vectors, train, frozen.names, view.weight).fit(frozen.vectors)[1]
     scaling = calibration.fit_scaling(scores, train)

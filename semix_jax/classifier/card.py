@@ -8,11 +8,11 @@ from semix_jax.classifier import estimates
 from semix_jax.classifier.model import Ensemble
 from semix_jax.data import passages
 
-_CARD = """\
+_HEAD = """\
 # A text classifier
 
-Fitted by semix_jax with the `{preset}` preset. It reads {reads}.
-{estimate}{texts}
+{origin} by semix_jax with the `{preset}` preset. It reads {reads}.
+{estimate}
 Classes, in the order of the probabilities:
 
 {classes}
@@ -21,6 +21,9 @@ Base models, whose licences apply:
 
 {base_models}
 
+"""
+
+_CARD = """\
 ## Use
 
 ```
@@ -31,10 +34,42 @@ Each `encoder_N` is a standard checkpoint, so PyTorch gives the same probabiliti
 
 ```python
 {snippet}```
+{texts}\
 """
 
 _TEXTS = """
 `texts.json` holds the training texts, for `--explain`. The model works without that file.
+"""
+
+_EXPORT = """\
+## Use
+
+The weights are {precision}. Install `onnxruntime` and `tokenizers`, and run this in this folder:
+
+```python
+from predict import Classifier
+
+model = Classifier()
+for answer in model.predict([{example}]):
+    print(answer["{key}"], answer["probabilities"], answer["abstain"])
+```
+
+`python predict.py < texts.txt` prints the same answers as JSON Lines. {abstain}
+
+## From another language
+
+`predict.py` shows how texts become the inputs of `model.onnx`, which are all int32. With several
+encoders, the later ones' inputs and tokenizers end in `_1`, `_2` and so on. The model's metadata
+holds the classes, as JSON under `semix_jax`.
+
+| Input | Shape | Holds |
+|---|---|---|
+| `input_ids`, `token_type_ids`, `attention_mask`, `special_tokens_mask` | windows, length | \
+The tokenizer's output for each window of each text, padded with zeros |
+| `windows` | texts, parts | How many of those rows belong to each part of each text, in order |
+
+The outputs are `probabilities` and `chosen` for each text and class, and `confidence`{outputs}
+for each text.
 """
 
 _SNIPPET = f'''\
@@ -100,14 +135,34 @@ def vector(model, window, readout):
 
 
 def render(ensemble: Ensemble) -> str:
-    return _CARD.format(
+    texts = _TEXTS if ensemble.rows.texts is not None else ""
+    return _head(ensemble) + _CARD.format(texts=texts, snippet=_SNIPPET)
+
+
+def render_export(ensemble: Ensemble, int8: bool, abstain_rate: float | None) -> str:
+    abstain = "This model abstains only on an empty text."
+    if abstain_rate:
+        abstain = f"`abstain` is true for about {100 * abstain_rate:.3g}% of usual texts."
+    return _head(ensemble) + _EXPORT.format(
+        precision="int8" if int8 else "float32",
+        example='("A text", "Its pair")' if ensemble.reads_pairs else '"A text"',
+        key=ensemble.target.key,
+        abstain=abstain,
+        outputs=", `novelty` and `abstain`" if abstain_rate else "",
+    )
+
+
+def _head(ensemble: Ensemble) -> str:
+    estimate = f"\n{estimates.headline(found)}\n" if (found := ensemble.estimate()) else ""
+    if ensemble.teacher:
+        estimate = f"\n{estimates.render_teacher(ensemble.teacher)}\n"
+    return _HEAD.format(
+        origin="Distilled from a model that was fitted" if ensemble.teacher else "Fitted",
         preset=ensemble.settings.preset,
         reads="pairs of texts" if ensemble.reads_pairs else "single texts",
-        estimate=f"\n{estimates.headline(found)}\n" if (found := ensemble.estimate()) else "",
-        texts=_TEXTS if ensemble.rows.texts is not None else "",
+        estimate=estimate,
         classes="\n".join(map(_item, ensemble.target.classes)),
         base_models="\n".join(_item(member.base_model) for member in ensemble.members),
-        snippet=_SNIPPET,
     )
 
 

@@ -3,16 +3,13 @@
 import json
 import logging
 import numbers
+import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import scipy.special
 
 from semix_jax.classifier import presets
-from semix_jax.classifier.calibration import Scaling
-from semix_jax.classifier.cross_validation import Fit, held_out
-from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label
 from semix_jax.errors import UsageError
 from semix_jax.runtime.seeding import generator
@@ -46,6 +43,10 @@ class HeldOut(NamedTuple):
     confidence: np.ndarray
     novelty: np.ndarray
 
+    @classmethod
+    def none(cls, classes: int) -> Self:
+        return cls(*np.zeros((2, 0, classes), bool), *np.zeros((2, 0)))
+
 
 class Typical(NamedTuple):
     """One entry for each unlabelled text that was learnt from, as if it had been left out."""
@@ -62,17 +63,9 @@ class Evidence(NamedTuple):
     typical: Typical
     worth_of_confidence: int = presets.WORTH_OF_CONFIDENCE  # Stored, so an estimate never changes.
 
-    @classmethod
-    def of(cls, train: Examples, fits: Sequence[Fit], scaling: Scaling) -> Self:
-        """Takes the folds' fits, and last the final one."""
-        (*folds, final), target = fits, scaling.target
-        tested = HeldOut(*np.zeros((2, 0, len(target.classes)), bool), *np.zeros((2, 0)))
-        if folds:
-            scores, rows = held_out(train, folds)
-            novelty = np.concatenate([fit.held_out_novelty() for fit in folds])
-            tested = HeldOut(rows.targets, *target.predict(scaling(scores))[1:], novelty)
-        probabilities = target.predict(scaling(final.unlabelled_scores())).probabilities
-        return cls(target, tested, Typical(probabilities, final.unlabelled_novelty()))
+    @property
+    def can_abstain(self) -> bool:
+        return bool(len(self.held_out.novelty) or len(self.typical.novelty))
 
     def limits(self, rate: float) -> Limits:
         """Half of the rate goes to the most novel texts, and half to the least sure of the rest."""
@@ -84,7 +77,7 @@ class Evidence(NamedTuple):
         if len(self.typical.novelty):
             confidence = self.target.decide(self.typical.probabilities).confidence
             novelty = self.typical.novelty
-        if not len(novelty):
+        if not self.can_abstain:
             raise UsageError(
                 "Abstaining needs two examples of some class, or unlabelled texts. Add some and "
                 "fit again."
@@ -193,6 +186,14 @@ def headline(found: Mapping[str, Any]) -> str:
     )
 
 
+def render_teacher(found: Mapping[str, Any]) -> str:
+    low, high = _wilson(found["agreement"], found["texts"])
+    return (
+        f"It agrees with its teacher on {found['agreement']:.0%} of {found['texts']:,} texts kept "
+        f"aside ({LEVEL:.0%} interval {low:.0%} to {high:.0%})."
+    )
+
+
 def render(found: Mapping[str, Any] | None) -> str:
     if found is None:
         return (
@@ -221,7 +222,7 @@ def render_mix(classes: Sequence[Label], mix: np.ndarray) -> str:
 
 def _wilson(share: float, rows: float) -> tuple[float, float]:
     """Unlike share ± error, this interval keeps a width when every row is right."""
-    pull = scipy.special.ndtri((1 + LEVEL) / 2) ** 2 / rows
+    pull = statistics.NormalDist().inv_cdf((1 + LEVEL) / 2) ** 2 / rows
     middle, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = np.clip(np.array([middle - half, middle + half]) / (1 + pull), 0, 1).tolist()
     return min(low, share), max(high, share)  # Rounding could leave a share of 0 or 1 outside.

@@ -9,9 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semix_jax.classifier import audit, fit, storage, suggest
+from semix_jax.classifier import audit, distill, export, fit, storage, suggest
 from semix_jax.classifier.model import Ensemble
-from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
+from semix_jax.classifier.presets import (
+    ABSTAIN_RATE,
+    DEFAULT_PRESET,
+    MOST_TO_DISTIL,
+    SUGGESTIONS,
+    Settings,
+)
 from semix_jax.data import arrays, pool
 from semix_jax.data.labels import Label, Text, class_finder, label_key, labels_of
 from semix_jax.errors import UsageError
@@ -45,6 +51,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         estimate_: `balanced_accuracy` (with several labels a text, `micro_f1`) on held-out
             training rows, its 90% `interval`, the classes most often `confused` and those that
             `need_examples`; `None` if no row was held out.
+        agreement_: after `distill`, the share of the texts kept aside on which the student gave
+            its teacher's answer; otherwise `None`.
     """
 
     def __init__(
@@ -166,6 +174,51 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         return audit.audit(arrays.as_rows(texts, labels)[0], self._settings())
 
+    @interrupts.never_lost()
+    def distill(
+        self,
+        texts: Any,
+        *,
+        encoder: str | os.PathLike[str] | None = None,
+        layers: int | None = None,
+    ) -> Self:
+        """Returns a classifier with one small encoder, which has learnt this one's answers.
+
+        Args:
+            texts: unlabelled ones, like those that it will meet.
+            encoder: a Hub name or a folder, in place of the usual student.
+            layers: how many of its layers to keep. Fewer are quicker, and less faithful.
+        """
+        teacher, numbered = self._fitted(), enumerate(arrays.as_texts(texts), 1)
+        drawn = pool.draw(numbered, teacher.settings.seed, MOST_TO_DISTIL)
+        name = os.fspath(encoder) if encoder else None
+        layers = layers.item() if isinstance(layers, np.generic) else layers
+        return self._of(distill.distill(teacher, drawn, name, layers))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        int8: bool = False,
+        texts: Any = None,
+        abstain_rate: float = ABSTAIN_RATE,
+        overwrite: bool = False,
+    ) -> dict[str, Any]:
+        """Writes the model as ONNX, with a script that needs only onnxruntime and tokenizers.
+
+        Returns:
+            Its size in `megabytes`, and how many `texts` it was tried on: up to 500 of those given,
+            or under `int8` some packaged ones. With any, also the `agreement` of its labels with
+            this model's, and the largest `difference` in a probability.
+        """
+        ensemble, tried = self._fitted(), None
+        if texts is not None:
+            numbered = enumerate(arrays.as_texts(texts))
+            drawn = pool.draw(numbered, ensemble.settings.seed, export.MOST_TEXTS)
+            tried = [text for _, text in drawn]
+        folder = user_path(os.fspath(path))
+        return export.export(ensemble, folder, overwrite, int8, abstain_rate, tried)
+
     def save(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, keep_texts: bool = False
     ) -> None:
@@ -179,7 +232,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a folder that `save` or `semix fit` wrote. It needs no network."""
-        ensemble = storage.load(user_path(os.fspath(path)))
+        return cls._of(storage.load(user_path(os.fspath(path))))
+
+    @classmethod
+    def _of(cls, ensemble: Ensemble) -> Self:
         options = {name: getattr(ensemble.settings, name) for name in cls().get_params()}
         if described := dict(options["classes"] or ()):
             options["classes"] = described if any(described.values()) else list(described)
@@ -224,6 +280,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, ensemble: Ensemble) -> Self:
         self._ensemble, self.estimate_ = ensemble, ensemble.estimate()
+        self.agreement_ = ensemble.teacher and ensemble.teacher["agreement"]
         self.class_mix_ = self._by_column(ensemble.class_mix[None])[0]
         classes = ensemble.settings.columns or ensemble.target.classes
         # scikit-learn's metrics take numbers only in numeric arrays.

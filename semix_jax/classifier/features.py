@@ -21,7 +21,7 @@ from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Text, class_finder
 from semix_jax.data.passages import Passages
 from semix_jax.data.tokens import Corpus, are_cut, tokenize
-from semix_jax.encoders import masked_lm, readers
+from semix_jax.encoders import backbones, masked_lm, readers
 from semix_jax.encoders.pretrained import Pretrained, load
 from semix_jax.encoders.transformer import Transformer
 from semix_jax.encoders.upper import CachedLayers, FrozenLayers, UpperLayers
@@ -47,8 +47,7 @@ def choose_views(
     if by_names and not unlabelled:  # A single word says too little of its language.
         examples = [(" ".join(name for (name,) in names),)]
     share = max(map(languages.foreign_share, (examples, unlabelled)))
-    is_foreign = share >= presets.FOREIGN_SHARE
-    preset = (presets.MULTILINGUAL_PRESETS if is_foreign else presets.PRESETS)[settings.preset]
+    is_foreign, preset = share >= presets.FOREIGN_SHARE, presets.table_for(share)[settings.preset]
     if by_names and not preset.names:
         raise UsageError(f"The preset {settings.preset} needs examples. Choose another.")
     distinct: dict[tuple[str, bool], View] = {}
@@ -64,17 +63,18 @@ def choose_views(
 
 
 def open_views(
-    views: Sequence[View], train: Examples, settings: Settings
+    views: Sequence[View], texts: Sequence[Text], settings: Settings
 ) -> list[tuple[View, Pretrained]]:
     """Fetches and checks every model, so that nothing fails after another has trained."""
-    opened, load_once = [], functools.cache(load)
+    config, opened, load_once = get_config(), [], functools.cache(load)
+    dtype = backbones.matmul_dtype(config, devices.data_mesh())
     for view in views:
         if view.two_stage:
-            opened.append((view, load(view.model, get_config().max_length)))
+            opened.append((view, load(view.model, config.max_length, dtype)))
             continue
-        loaded = load_once(view.model, presets.MAX_TOKENS)
-        if np.mean(are_cut(loaded.tokenizer, train.texts)) >= presets.LONG_SHARE:
-            parts = ("whole",) if train.has_pairs else ("whole", "opening", "ending")
+        loaded = load_once(view.model, presets.MAX_TOKENS, dtype)
+        if np.mean(are_cut(loaded.tokenizer, texts)) >= presets.LONG_SHARE:
+            parts = ("whole",) if len(texts[0]) == 2 else ("whole", "opening", "ending")
             view = dataclasses.replace(
                 view, parts=parts, layers=view.layers * bool(settings.method)
             )

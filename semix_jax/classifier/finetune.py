@@ -14,6 +14,7 @@ from semix_jax.classifier.cross_validation import ViewFit
 from semix_jax.classifier.features import Features, TrainedPart
 from semix_jax.classifier.heads import Linear, Probe
 from semix_jax.classifier.presets import Settings, View
+from semix_jax.config import get_config
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
 from semix_jax.data.lengths import Lengths
@@ -31,15 +32,24 @@ from semix_jax.training.stage import Stage
 from semix_jax.training.trainer import SeedData, Trainer
 
 
+def config_for(view: View, method: str | None) -> ConfigDict:
+    """Returns the experiment whose method trains the view."""
+    config = get_config()
+    config.update(encoder=view.model, method=method or config.method)
+    if not view.two_stage:
+        config.mix.update(layers=(presets.MIX_LAYER,), concentration=presets.MIX_CONCENTRATION)
+    return config
+
+
 class FineTuner:
     """Runs stage 2 on a view's top layers. A closed-form head takes the place of stage 1."""
 
     def __init__(self, view: View, pretrained: Pretrained, train: Examples, settings: Settings):
-        config, backbone = settings.config(view), pretrained.backbone()
+        config, backbone = config_for(view, settings.method), pretrained.backbone()
         top = backbone._replace(depth=min(view.layers, backbone.depth))
         self._method = recipe.method(config, top, [train])
         self._group, self._backbone = SeedGroup(devices.data_mesh()), top
-        self._pseudo_config = settings._replace(method=view.pseudo_method).config(view)
+        self._pseudo_config = config_for(view, view.pseudo_method)
         self._view, self._seed, self._tokenizer = view, settings.seed, pretrained.tokenizer
         copies = recipe.augmenter(config, self._group.mesh).copies(train, settings.seed)
         needs_words = self._method.objective.mixer.needs_words
@@ -97,6 +107,23 @@ def _start(probe: Probe) -> tuple[Linear, np.ndarray]:
     head, scores = Probe(whole, probe.rows, probe.names).fit(whole)
     scaling = calibration.fit_scaling(scores, probe.rows)
     return scaling.head(head), scaling(scores)
+
+
+def student(
+    view: View, pretrained: Pretrained, frozen: Features, head: Linear, seed: int
+) -> tuple[Transformer, Linear]:
+    """Trains `frozen.top` and a head on the corpus's soft labels."""
+    corpus, backbone = frozen.corpus, pretrained.backbone()._replace(depth=view.layers)
+    method = recipe.method(config_for(view, presets.STUDENT_METHOD), backbone, [corpus])
+    batches = math.ceil(len(corpus) / presets.BATCH_SIZE)
+    rates = presets.STUDENT_RATE, presets.WEIGHT_DECAY, presets.WARMUP
+    schedule = Schedule(presets.STUDENT_EPOCHS * batches, *rates, decays=True)
+    stage = Stage("distillation", method, lambda _: schedule, math.ceil(len(corpus) / batches))
+    lengths = LengthStats(Lengths.of(corpus.texts, pretrained.tokenizer))
+    group, title = SeedGroup(devices.data_mesh()), f"tuning {view.model}"
+    trainer = Trainer([stage], [SeedData(seed, corpus)], lengths, group, title)
+    model = trainer.fit(Model.with_head(jax.tree.map(jax.numpy.copy, frozen.top), *head))
+    return _encoder(model), Linear(*model.head_weights())
 
 
 def two_stages(

@@ -16,7 +16,7 @@ from semix_jax.classifier import (
     self_training,
 )
 from semix_jax.classifier.cross_validation import Fit, Fold
-from semix_jax.classifier.estimates import Evidence
+from semix_jax.classifier.estimates import Evidence, HeldOut, Typical
 from semix_jax.classifier.model import Ensemble, TrainingRows
 from semix_jax.classifier.presets import PRESETS, Settings
 from semix_jax.classifier.views import FittedView
@@ -61,7 +61,7 @@ def fit(
     samples = [*folds, Fold(np.arange(len(train)), np.arange(0))]
     views = [
         FittedView(view, pretrained, train, unlabelled, samples, settings)
-        for view, pretrained in features.open_views(chosen, train, settings)
+        for view, pretrained in features.open_views(chosen, train.texts, settings)
     ]
     fits = [Fit(sample, [view.fits[at] for view in views]) for at, sample in enumerate(samples)]
 
@@ -94,10 +94,22 @@ def fit(
     heads = [scaling.head(fit.head, len(views)) for fit in fits[-1].views]
     members = tuple(map(FittedView.member, views, heads))
     memory = TrainingRows(numbers, train.targets, fits[-1].neighbours(), train.texts)
-    evidence = Evidence.of(train, fits, scaling)
+    evidence = _evidence(train, fits, scaling)
     ensemble = Ensemble(settings, train.has_pairs, members, memory, evidence, mix)
     ensemble.warn_of_cut(ensemble.count_cut(train.texts))
     return ensemble
+
+
+def _evidence(train: Examples, fits: Sequence[Fit], scaling: calibration.Scaling) -> Evidence:
+    """Takes the folds' fits, and last the final one."""
+    (*folds, final), target = fits, scaling.target
+    tested = HeldOut.none(len(target.classes))
+    if folds:
+        scores, rows = cross_validation.held_out(train, folds)
+        novelty = np.concatenate([fit.held_out_novelty() for fit in folds])
+        tested = HeldOut(rows.targets, *target.predict(scaling(scores))[1:], novelty)
+    probabilities = target.predict(scaling(final.unlabelled_scores())).probabilities
+    return Evidence(target, tested, Typical(probabilities, final.unlabelled_novelty()))
 
 
 def check_settings(settings: Settings) -> None:

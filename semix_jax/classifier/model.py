@@ -3,10 +3,11 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from etils import epy
 
 from semix_jax.classifier.estimates import Evidence, Limits
 from semix_jax.classifier.heads import Linear
@@ -15,12 +16,15 @@ from semix_jax.classifier.presets import Settings
 from semix_jax.data import tokens
 from semix_jax.data.labels import Text, label_name, text_fields
 from semix_jax.data.passages import Passages
-from semix_jax.encoders.export import Origin
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.saved import SavedEncoder
 from semix_jax.errors import UsageError
-from semix_jax.inference import Embedder
-from semix_jax.runtime import devices
+from semix_jax.onnx import embedder
+from semix_jax.runtime import accelerators
 from semix_jax.targets import Prediction, Target
+
+with epy.lazy_imports():
+    from semix_jax import inference
+    from semix_jax.runtime import devices
 
 _log = logging.getLogger(__name__)
 NEAREST = 3
@@ -28,15 +32,14 @@ NEAREST = 3
 
 class Member(NamedTuple):
     base_model: str
-    origin: Origin
-    encoder: Transformer
+    encoder: SavedEncoder
     parts: tuple[str, ...]  # Of a text. See `passages`.
     head: Linear
 
     def cuts(self, texts: Sequence[Text]) -> list[bool]:
         if "whole" in self.parts:
-            return [tokens.has_two_long_sides(self.origin.tokenizer, text) for text in texts]
-        return tokens.are_cut(self.origin.tokenizer, texts)
+            return [tokens.has_two_long_sides(self.encoder.tokenizer, text) for text in texts]
+        return tokens.are_cut(self.encoder.tokenizer, texts)
 
 
 class TrainingRows(NamedTuple):
@@ -54,6 +57,7 @@ class Ensemble:
     rows: TrainingRows
     evidence: Evidence
     class_mix: np.ndarray
+    teacher: dict[str, Any] | None = None  # For a student, how it compares. See `distill`.
 
     @property
     def target(self) -> Target:
@@ -66,13 +70,18 @@ class Ensemble:
 
         A title shows progress bars.
         """
+        vectors = self.vectors(texts, title)
+        return self.predict(vectors), [own[:, 0] for own in vectors]
+
+    def vectors(self, texts: Sequence[Text], title: str | None = None) -> list[np.ndarray]:
+        """Returns each member's [texts, parts, width] vectors."""
         for size in {len(text) for text in texts}:
             self.check_size(size)
         vectors = []
         for member, embed in zip(self.members, self._embedders, strict=True):
-            passages = Passages.of(member.origin.tokenizer, texts, member.parts)
+            passages = Passages.of(member.encoder.tokenizer, texts, member.parts)
             vectors.append(passages.pool(embed(passages.tokens, title)))
-        return self.predict(vectors), [own[:, 0] for own in vectors]
+        return vectors
 
     def predict(self, vectors: Sequence[np.ndarray]) -> Prediction:
         scores = [member.head(own) for member, own in zip(self.members, vectors, strict=True)]
@@ -139,7 +148,7 @@ class Ensemble:
 
     def warn_of_cut(self, count: int) -> None:
         if count:
-            most = min(tokens.max_length(member.origin.tokenizer) for member in self.members)
+            most = min(tokens.max_length(member.encoder.tokenizer) for member in self.members)
             _log.warning("Warning: %d text(s) were truncated to %d tokens.", count, most)
 
     def _neighbour(self, row: int, distance: float) -> dict[str, Any]:
@@ -152,8 +161,11 @@ class Ensemble:
         }
 
     @functools.cached_property
-    def _embedders(self) -> list[Embedder]:
-        return [Embedder(member.encoder, devices.data_mesh()) for member in self.members]
+    def _embedders(self) -> list[Callable[[Sequence[np.ndarray], str | None], np.ndarray]]:
+        encoders = [member.encoder for member in self.members]
+        if accelerators.are_present():
+            return [inference.Embedder(each.module(), devices.data_mesh()) for each in encoders]
+        return [embedder.Embedder(each) for each in encoders]
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the embedders, since devices cannot be copied to another process."""

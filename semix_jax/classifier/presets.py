@@ -3,9 +3,6 @@
 import dataclasses
 from typing import NamedTuple
 
-from ml_collections import ConfigDict
-
-from semix_jax.config import get_config
 from semix_jax.data.labels import Label
 
 
@@ -41,7 +38,7 @@ class Preset(NamedTuple):
     names: tuple[View, ...] = ()  # For a fit with no examples, only the classes' names.
 
 
-_BERT = View(get_config().encoder, two_stage=True, parts=("first_window",))
+_BERT = View("google-bert/bert-base-uncased", two_stage=True, parts=("first_window",))
 _MULTILINGUAL_BERT = dataclasses.replace(_BERT, model="google-bert/bert-base-multilingual-cased")
 _E5, _E5_BASE = "intfloat/e5-small-v2", "intfloat/e5-base-v2"
 _CLOZE = View("FacebookAI/roberta-base", at_mask=True, weight=0.7)
@@ -144,10 +141,22 @@ WORTH_OF_RATES = 10  # What a class's rates of mistakes are known to, beyond its
 MOST_PRECISE_ROWS = 300  # Folds differ from the final model, however many rows test them.
 FOLD_SHORTFALL = 0.05  # A share: how far the final fit may pass the best that its folds could be.
 
+# Distillation. The student is the encoder of `fast`.
+FEWEST_TO_DISTIL, MOST_TO_DISTIL = 50, 20_000
+ASIDE_SHARE, MOST_ASIDE = 0.1, 1000  # Of the texts. They calibrate the student, and test it.
+STUDENT_RIDGES = (0.1, 1.0, 10.0, 100.0, 1000.0)  # Left-out texts choose one.
+STUDENT_LAYERS, STUDENT_EPOCHS, STUDENT_RATE, STUDENT_METHOD = 4, 3, 2e-4, "none"
+STUDENT_VOCABULARY = 16_000  # With so many pieces, E5-small in int8 takes under 30 MB.
+STUDENT_ROWS = 200  # The texts whose vectors it keeps, to measure novelty.
+
 ABSTAIN_RATE = 0.1
 SUGGESTIONS = 20
 SPARE_CLUSTERS = 100  # Beyond one a suggestion, there is one for each training row up to so many.
 COVERAGE = 3  # A cluster of n texts and m training rows is worth n / (1 + this times m).
+
+
+def table_for(foreign_share: float) -> dict[str, Preset]:
+    return MULTILINGUAL_PRESETS if foreign_share >= FOREIGN_SHARE else PRESETS
 
 
 class Settings(NamedTuple):
@@ -162,11 +171,3 @@ class Settings(NamedTuple):
     classes: list[tuple[Label, str]] | None = None  # Each with a description, which may be empty.
     class_mix: str | list[float] | list[tuple[Label, float]] | None = None
     headers: list[list[str]] | None = None  # Over the text, any second text and any named label.
-
-    def config(self, view: View) -> ConfigDict:
-        """Returns the experiment whose method trains the view."""
-        config = get_config()
-        config.update(encoder=view.model, method=self.method or config.method, precision="float32")
-        if not view.two_stage:
-            config.mix.update(layers=(MIX_LAYER,), concentration=MIX_CONCENTRATION)
-        return config

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
 from semix_jax import __version__
 from semix_jax.classifier import card
@@ -19,8 +18,8 @@ from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.model import Ensemble, Member, TrainingRows
 from semix_jax.classifier.neighbours import NeighbourIndex
 from semix_jax.classifier.presets import Settings
-from semix_jax.encoders import export
 from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.saved import SavedEncoder, Tensors, read_tensors, write_tensors
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import atomic
 from semix_jax.targets import TARGETS
@@ -29,32 +28,13 @@ FORMAT_VERSION = 3
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
 MEMORY, TEXTS = "memory.safetensors", "texts.json"
 
-Tensors = dict[str, np.ndarray]
-
 
 def check_destination(path: Path, overwrite: bool) -> None:
-    """Allows a new or empty folder, and on request one that holds a model and nothing else."""
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{path} is a file. Choose a new folder for the model.")
-    if path.resolve() == Path.cwd():
-        raise UsageError("A model needs a folder of its own. Name one inside the current folder.")
-    atomic.check_writable(path)
-    if not (names := sorted(entry.name for entry in path.glob("*"))):
-        return
     own = [MANIFEST, HEADS, CARD, MEMORY, ".DS_Store"]
     with contextlib.suppress(Exception):  # Unless the model says so, texts are the user's own.
         own += [TEXTS] * _read_manifest(path)["texts"]
-    others = [n for n in names if n not in own and not re.fullmatch(r"encoder_\d+", n)]
-    if others or MANIFEST not in names:
-        raise UsageError(
-            f"{path} holds {(others or names)[0]}, which is not part of a model. "
-            "Choose a new folder."
-        )
-    if not overwrite:
-        raise UsageError(
-            f"{path} holds a model already. Choose a new folder, or replace it with --overwrite "
-            "(in Python, overwrite=True)."
-        )
+    pattern = "|".join([*map(re.escape, own), r"encoder_\d+"])
+    atomic.check_folder(path, overwrite, "a model", pattern, required=[MANIFEST])
 
 
 def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
@@ -66,18 +46,18 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
         memory |= {f"{part}.{name}": column for name, column in columns.items()}
     with atomic.folder(path) as folder:
         for index, member in enumerate(ensemble.members):
-            export.save(member.encoder, member.origin, folder / (name := f"encoder_{index}"))
+            member.encoder.save(folder / (name := f"encoder_{index}"))
             encoders[name] = {
                 "base_model": member.base_model,
-                "revision": member.origin.revision,
+                "revision": member.encoder.revision,
                 "parts": member.parts,
-                "readout": dataclasses.asdict(member.encoder.spec.readout),
+                "readout": dataclasses.asdict(member.encoder.readout),
             }
             heads[f"{name}.weight"] = member.head.kernel.T
             heads[f"{name}.bias"] = member.head.bias
             memory[f"{name}.vectors"] = rows.neighbours.vectors[index]
-        export.write_tensors(heads, folder / HEADS)
-        export.write_tensors(memory, folder / MEMORY)
+        write_tensors(heads, folder / HEADS)
+        write_tensors(memory, folder / MEMORY)
         if rows.texts is not None:
             atomic.write_json(folder / TEXTS, rows.texts)
         # The other files are small, and a version control system may change their line ends.
@@ -92,6 +72,7 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             "target": {"kind": ensemble.target.key, **target},
             "pairs": ensemble.reads_pairs,
             "texts": rows.texts is not None,
+            "teacher": ensemble.teacher,
             "encoders": encoders,
             "sha256": {file.relative_to(folder).as_posix(): _sha256(file) for file in checked},
         }
@@ -100,6 +81,8 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
 
 
 def load(path: Path) -> Ensemble:
+    if not (path / MANIFEST).is_file() and (path / "predict.py").is_file():
+        raise UsageError(f"{path} is an export. Run its predict.py, or give the model's folder.")
     if not (path / MANIFEST).is_file():
         raise UsageError(f"{path} is not a model folder. Give the folder that `semix fit` wrote.")
     try:
@@ -107,7 +90,7 @@ def load(path: Path) -> Ensemble:
         for name, digest in manifest["sha256"].items():
             if _sha256(path / name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
-        kind, heads = TARGETS[manifest["target"].pop("kind")], _read_tensors(path / HEADS)
+        kind, heads = TARGETS[manifest["target"].pop("kind")], read_tensors(path / HEADS)
         target = kind(tuple(manifest["classes"]), **manifest["target"])
         members = tuple(
             _member(path / name, entry, heads, len(target.classes))
@@ -119,7 +102,8 @@ def load(path: Path) -> Ensemble:
         typical = Typical(*(memory[f"typical.{name}"] for name in Typical._fields))
         evidence = Evidence(target, held_out, typical, manifest["worth_of_confidence"])
         settings, mix = Settings(**manifest["settings"]), np.array(manifest["class_mix"], float)
-        return Ensemble(settings, manifest["pairs"], members, rows, evidence, mix)
+        teacher = manifest.get("teacher")
+        return Ensemble(settings, manifest["pairs"], members, rows, evidence, mix, teacher)
     except UsageError:
         raise
     except Exception as error:  # tokenizers raises bare Exceptions.
@@ -145,7 +129,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 def _read_memory(path: Path, manifest: dict[str, Any], members: Sequence[Member]) -> Tensors:
     """Format 1 kept no rows, and format 2 kept their labels as numbers."""
     if (version := manifest["format_version"]) > 1:
-        memory = _read_tensors(path / MEMORY)
+        memory = read_tensors(path / MEMORY)
     else:
         names = "truth", "predicted", "confidence", "novelty"
         memory = dict.fromkeys(
@@ -164,13 +148,12 @@ def _read_memory(path: Path, manifest: dict[str, Any], members: Sequence[Member]
 
 
 def _member(folder: Path, entry: dict[str, Any], heads: Tensors, classes: int) -> Member:
-    readout = entry["readout"] | {"poolings": tuple(entry["readout"]["poolings"])}
-    encoder, origin = export.load(folder, Readout(**readout), entry["revision"])
+    encoder = SavedEncoder.load(folder, Readout.from_json(entry["readout"]), entry["revision"])
     head = Linear(heads[f"{folder.name}.weight"].T, heads[f"{folder.name}.bias"]).rounded()
     parts = tuple(entry["parts"])
     if (head.kernel.shape, head.bias.shape) != ((len(parts) * encoder.width, classes), (classes,)):
         raise ValueError(f"{HEADS} does not match the classes")
-    return Member(entry["base_model"], origin, encoder, parts, head)
+    return Member(entry["base_model"], encoder, parts, head)
 
 
 def _training_rows(
@@ -185,13 +168,6 @@ def _training_rows(
         if len(texts) != count:
             raise ValueError(f"{TEXTS} does not match {MEMORY}")
     return TrainingRows(memory["rows"], memory["targets"], NeighbourIndex(vectors), texts)
-
-
-def _read_tensors(path: Path) -> Tensors:
-    tensors = safetensors.numpy.load_file(path)
-    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-        raise ValueError(f"{path.name} holds numbers that are not finite")
-    return tensors
 
 
 def _sha256(path: Path) -> str:

@@ -7,15 +7,15 @@ import numpy as np
 from semix_jax.classifier import presets
 from semix_jax.classifier.cross_validation import Fold, ViewFit
 from semix_jax.classifier.features import Features
-from semix_jax.classifier.finetune import FineTuner, two_stages
+from semix_jax.classifier.finetune import FineTuner, config_for, two_stages
 from semix_jax.classifier.heads import Linear, Probe
 from semix_jax.classifier.model import Member
 from semix_jax.classifier.presets import Settings, View
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
 from semix_jax.data.tokens import Corpus
-from semix_jax.encoders.export import Origin
 from semix_jax.encoders.pretrained import Pretrained
+from semix_jax.encoders.saved import SavedEncoder
 
 
 class FittedView:
@@ -34,11 +34,11 @@ class FittedView:
         folds: Sequence[Fold],
         settings: Settings,
     ):
-        self._view, self._origin, self._train = view, Origin.of(pretrained), train
+        self._view, self._pretrained, self._train = view, pretrained, train
         self.fits: list[ViewFit] = []
         samples = [fold.train for fold in folds]
         if view.two_stage:
-            config = settings.config(view)
+            config = config_for(view, settings.method)
             for encoder, fit in two_stages(
                 config, pretrained, train, unlabelled, samples, settings.seed
             ):
@@ -94,5 +94,5 @@ class FittedView:
         return ViewFit(head, labelled, unlabelled[texts], fit.probe)
 
     def member(self, head: Linear) -> Member:
-        view = self._view
-        return Member(view.model, self._origin, self._encoder, view.parts, head.rounded())
+        encoder = SavedEncoder.of(self._encoder, self._pretrained)
+        return Member(self._view.model, encoder, self._view.parts, head.rounded())

@@ -7,10 +7,14 @@ import logging
 
 import numpy as np
 
+from semix_jax.classifier import storage
 from semix_jax.cli import process, reading
+from semix_jax.data.examples import Examples
 from semix_jax.data.labels import class_finder, find_classes, label_name, printable
 from semix_jax.errors import UsageError
+from semix_jax.results import evaluation, page
 from semix_jax.runtime import atomic
+from semix_jax.targets import Prediction
 
 _log = logging.getLogger(__name__)
 _MOST_UNSEEN = 1000  # Classes. The confusion matrix grows with their square.
@@ -22,12 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise UsageError(f"The report is a web page. End {path} with .html.")
         reading.check_apart(path, arguments.file)
         atomic.check_free(path, arguments.overwrite)
-    process.prepare()
-    from semix_jax.classifier import storage  # These start JAX.
-    from semix_jax.data.examples import Examples
-    from semix_jax.results import evaluation, page
-    from semix_jax.targets import Prediction
-
+    process.prepare_to_predict()
     ensemble = storage.load(arguments.model)
     target = ensemble.target
     hints = reading.hints_for(arguments, ensemble)._replace(multi_label=target.is_multi_label)

@@ -60,6 +60,20 @@ or more. Suggested rows teach the model, but are no fair test of it.
 example:
   semix suggest model tickets.xlsx --count 20 --out next.xlsx
 """,
+    "distill": """\
+Give 2,000 texts or more, like those that the model will meet. The model reads
+them all once, and the student then trains for some minutes.
+
+example:
+  semix distill model inbox.csv --out small
+""",
+    "export": """\
+The export needs only onnxruntime and tokenizers, and comes with a script that
+runs it. For a small and quick one, distil the model first.
+
+example:
+  semix export small --out shipped --int8 --texts inbox.csv
+""",
     "sweep": """\
 Each cell trains a model for each seed, so a whole grid can take hours on a GPU.
 Run it again to go on where it stopped.

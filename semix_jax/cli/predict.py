@@ -7,18 +7,17 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from semix_jax.classifier import storage
+from semix_jax.classifier.model import Ensemble
 from semix_jax.classifier.presets import ABSTAIN_RATE
+from semix_jax.classifier.tally import Tally
 from semix_jax.cli import process, reading
 from semix_jax.data.labels import Text
 from semix_jax.data.tables import answer_sheets, unlabelled
 from semix_jax.data.tables.header import Cells
 from semix_jax.runtime import progress
-
-if TYPE_CHECKING:
-    from semix_jax.classifier.model import Ensemble
-    from semix_jax.classifier.tally import Tally
 
 _log = logging.getLogger(__name__)
 _Answer = Callable[[Sequence[Text]], list[dict[str, Any]]]
@@ -26,9 +25,7 @@ _Answer = Callable[[Sequence[Text]], list[dict[str, Any]]]
 
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments, keeps_macros=True)
-    process.prepare()
-    from semix_jax.classifier import storage, tally  # They start JAX.
-
+    process.prepare_to_predict()
     ensemble, rate = storage.load(arguments.model), arguments.abstain_rate
     rate = ABSTAIN_RATE if rate is None and arguments.abstain else rate
     limits = None if rate is None else ensemble.evidence.limits(rate)
@@ -36,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     hints = reading.hints_for(arguments, ensemble)
     with unlabelled.checked(arguments.file, hints, ensemble.reads_pairs) as rows:
         ensemble.check_size(len(rows.columns))
-        counted = tally.Tally(ensemble.evidence)
+        counted = Tally(ensemble.evidence)
         if arguments.out:
             (example,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
             answers = _answers(ensemble, answerer, rows, counted, "predict")
@@ -51,10 +48,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _answers(
-    ensemble: "Ensemble",
+    ensemble: Ensemble,
     answerer: _Answer,
     rows: unlabelled.Unlabelled,
-    counted: "Tally",
+    counted: Tally,
     title: str | None,
 ) -> Iterator[tuple[int, Cells, dict[str, Any]]]:
     cut, empty = 0, 0

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from semix_jax.cli import signals
 from semix_jax.errors import Terminated, UsageError
-from semix_jax.runtime import allocator, compile_cache
+from semix_jax.runtime import accelerators, allocator, compile_cache
 
 
 @contextlib.contextmanager
@@ -35,8 +35,20 @@ def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
 
 
 def prepare() -> None:
-    """Sets up the allocator, logging and the compile cache. Call it before JAX starts threads."""
+    """Sets up the process for training. Call it before JAX starts threads."""
     allocator.keep_freed_memory()
+    _set_up_logging()
+    _set_up_jax()
+
+
+def prepare_to_predict() -> None:
+    """On a CPU, ONNX Runtime runs a saved model, and importing JAX would take longer than that."""
+    _set_up_logging()
+    if accelerators.are_present():
+        _set_up_jax()
+
+
+def _set_up_logging() -> None:
     # These libraries would report that PyTorch is missing, and every use of their caches.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
@@ -53,6 +65,8 @@ def prepare() -> None:
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
 
+
+def _set_up_jax() -> None:
     import jax
 
     # The allocator's settings reach only the main thread, so that thread must run the steps.

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semix_jax.data import tables
-from semix_jax.data.tables import writer
+from semix_jax.data import pool, tables
+from semix_jax.data.labels import Text
+from semix_jax.data.tables import unlabelled, writer
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 from semix_jax.runtime.paths import user_path
@@ -36,6 +37,19 @@ def hints_for(arguments: argparse.Namespace, ensemble: "Ensemble") -> tables.Hin
     headers, sides = ensemble.settings.headers or [], 1 + ensemble.reads_pairs
     usual = tables.Usual(headers[:sides], headers[sides][0] if headers[sides:] else None)
     return hints(arguments)._replace(classes=tuple(ensemble.target.classes), usual=usual)
+
+
+def drawn(
+    arguments: argparse.Namespace, name: str, ensemble: "Ensemble", count: int
+) -> list[tuple[int, Text]]:
+    """Returns up to `count` distinct texts of a file, at random, with their rows' numbers."""
+    check_not_terminal(name)
+    with unlabelled.checked(name, hints_for(arguments, ensemble), ensemble.reads_pairs) as rows:
+        ensemble.check_size(len(rows.columns))
+        numbered = (pair for c in rows.chunks() for pair in zip(c.numbers, c.texts, strict=True))
+        if not (found := pool.draw(numbered, ensemble.settings.seed, count)):
+            raise UsageError(f"{name} has no texts. Name a file that has some.")
+    return found
 
 
 def labelled(path: Path, given: tables.Hints) -> tables.Labelled:

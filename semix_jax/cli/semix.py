@@ -89,6 +89,7 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     _add_classifier_commands(add)
+    _add_shipping_commands(add)
     _add_study_commands(add)
     return parser
 
@@ -151,6 +152,31 @@ def _add_classifier_commands(add: _Adder) -> None:
 
     for command in (inspect, audit, fit, predict, evaluate, suggest):
         _add_reading_flags(command.add_argument_group("reading the file").add_argument)
+
+
+def _add_shipping_commands(add: _Adder) -> None:
+    distill = add("distill", "Teach one small encoder a model's answers on unlabelled texts.")
+    export = add("export", "Write a model as ONNX, to run without JAX or PyTorch.")
+    for command in (distill, export):
+        command.add_argument("model", metavar="DIR", type=user_path, help="a model folder")
+        what = "a new folder"
+        command.add_argument("--out", metavar="DIR", type=user_path, required=True, help=what)
+        command.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+    distill.add_argument("texts", metavar="TEXTS", help="in any form that predict reads")
+    what = "a Hub name or folder, in place of the usual student"
+    distill.add_argument("--encoder", metavar="NAME", help=what)
+    what = "how many of its layers to keep; fewer are quicker, and less faithful (all)"
+    distill.add_argument("--layers", metavar="N", type=int, help=what)
+
+    export.add_argument("--int8", action="store_true", help="quantise, to a quarter of the size")
+    what = "compare the export with the model on these texts, in any form that predict reads"
+    export.add_argument("--texts", metavar="FILE", help=what)
+    what = "the share of usual texts on which it abstains (%(default)s)"
+    rate = _spellings("abstain_rate")
+    export.add_argument(*rate, metavar="R", type=float, default=ABSTAIN_RATE, help=what)
+    for command in (distill, export):
+        _add_reading_flags(command.add_argument_group("reading the texts").add_argument)
 
 
 def _add_reading_flags(add: Callable[..., object]) -> None:

@@ -17,8 +17,8 @@ _log = logging.getLogger(__name__)
 
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments)
-    process.prepare()
-    from semix_jax.classifier import storage, suggest  # They start JAX.
+    process.prepare_to_predict()
+    from semix_jax.classifier import storage, suggest  # scikit-learn is slow to import.
 
     ensemble = storage.load(arguments.model)
     hints = reading.hints_for(arguments, ensemble)

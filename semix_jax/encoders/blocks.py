@@ -98,7 +98,7 @@ class Block(nnx.Module):
         key: DropoutKey,
         first_only: bool,
     ) -> jax.Array:
-        spec = self.spec
+        spec, key = self.spec, key.stored()
         attention = Attention(
             spec.heads, spec.attention_dropout, spec.attention_kernel, spec.precision
         )

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,10 +67,9 @@ class Checkpoint:
 
     def check(self, spec: Spec) -> None:
         """Refuses a checkpoint with missing, misshapen or unknown tensors, naming them."""
-        skeleton = nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
         wanted = {
             name: leaf.shape[::-1] if transposed else leaf.shape
-            for name, leaf, transposed in _leaves(skeleton, self._encoder_name)
+            for name, leaf, transposed in _leaves(skeleton_of(spec), self._encoder_name)
         }
         pooler = self.family.modules["pooler"]
         optional = () if self.has(pooler) else (pooler,)
@@ -93,7 +92,7 @@ class Checkpoint:
 
     def encoder(self, spec: Spec, rngs: nnx.Rngs) -> Transformer:
         """Loads the encoder. A pooler that the checkpoint lacks starts at random."""
-        encoder = nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
+        encoder = skeleton_of(spec)
         if encoder.pooler is not None and not self.has(self.family.modules["pooler"]):
             encoder.pooler = linear(spec, spec.width, spec.width, rngs)
         return self.fill(encoder, self._encoder_name)
@@ -130,6 +129,25 @@ def encoder_tensors(encoder: Transformer, family: families.Family) -> dict[str, 
         name: np.asarray(leaf[...]).T if transposed else np.asarray(leaf[...])
         for name, leaf, transposed in _leaves(encoder, functools.partial(_encoder_name, family))
     }
+
+
+def with_tensors(
+    skeleton: Transformer, tensors: Mapping[str, Any], family: families.Family
+) -> Transformer:
+    """Undoes `encoder_tensors`."""
+    encoder = nnx.clone(skeleton)
+    leaves = list(_leaves(encoder, functools.partial(_encoder_name, family)))
+    wanted = {name: leaf.shape[::-1] if swap else leaf.shape for name, leaf, swap in leaves}
+    if wanted != {name: tensor.shape for name, tensor in tensors.items()}:
+        raise UsageError("The model's weights do not match its config.json. Copy its folder again.")
+    for name, leaf, transposed in leaves:
+        leaf.set_value(tensors[name].T if transposed else tensors[name])
+    return encoder
+
+
+def skeleton_of(spec: Spec) -> Transformer:
+    """Returns a transformer whose parameters have only shapes."""
+    return nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
 
 
 def _damaged(path: Path, cause: str) -> UsageError:

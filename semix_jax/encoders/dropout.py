@@ -40,12 +40,21 @@ class DropoutKey(struct.PyTreeNode):
         """Derives a seed for each token."""
         return self.fold(packing.ranks[packing.slots]).fold(packing.positions)
 
+    def stored(self) -> "DropoutKey":
+        """Keeps a CPU's compiler from fusing the seeds' derivation into whatever reads them.
+
+        Each layer's number would otherwise be a constant in its kernels, and no two layers could
+        share their compiled code.
+        """
+        barrier = jax.lax.optimization_barrier
+        return jax.lax.platform_dependent(self, cpu=barrier, default=lambda key: key)
+
     def dropout(self, values: jax.Array, rate: float, channels: Array | None = None) -> jax.Array:
         """Applies dropout to [..., n] values, given [...] seeds. `channels` numbers the n."""
         if self.seeds is None or rate == 0:
             return values
         channels = jnp.arange(values.shape[-1]) if channels is None else channels
-        bits = DropoutKey(self.seeds[..., None]).fold(channels).seeds
+        bits = DropoutKey(self.seeds[..., None]).stored().fold(channels).seeds
         return jnp.where(jnp.uint32(rate * 2**32) <= bits, values / (1 - rate), 0)
 
 

@@ -1,34 +1,43 @@
 """From a transformer's last hidden states to a sentence vector."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
-import jax
-import jax.numpy as jnp
+from etils import epy
 
-from semix_jax.data.packing import Packing
-from semix_jax.ops.neighbours import normalize
+with epy.lazy_imports():
+    import jax
+    import jax.numpy as jnp
 
-
-def _first(hidden: jax.Array, packing: Packing) -> jax.Array:
-    return packing.first_tokens(hidden)
-
-
-def _mean(hidden: jax.Array, packing: Packing) -> jax.Array:
-    return packing.to_texts(hidden).sum(axis=1) / jnp.maximum(packing.lengths, 1)[:, None]
+    from semix_jax.ops import neighbours
 
 
-def _mean_sqrt(hidden: jax.Array, packing: Packing) -> jax.Array:
-    return _mean(hidden, packing) * jnp.sqrt(packing.lengths)[:, None]
+def _first(states: jax.Array, mask: jax.Array) -> jax.Array:
+    is_first = mask & (jnp.cumsum(mask.astype(jnp.int32), axis=1) == 1)
+    return jnp.where(is_first, states, 0.0).sum(axis=1)
 
 
-def _max(hidden: jax.Array, packing: Packing) -> jax.Array:
-    states = jnp.where(packing.mask[..., None], packing.to_texts(hidden), -jnp.inf)
-    return jnp.where(packing.lengths[:, None] > 0, states.max(axis=1), 0)
+def _mean(states: jax.Array, mask: jax.Array) -> jax.Array:
+    return jnp.where(mask, states, 0.0).sum(axis=1) / jnp.maximum(_lengths(mask), 1.0)
 
 
-POOLINGS: dict[str, Callable[[jax.Array, Packing], jax.Array]] = {
+def _mean_sqrt(states: jax.Array, mask: jax.Array) -> jax.Array:
+    return _mean(states, mask) * jnp.sqrt(_lengths(mask))
+
+
+def _max(states: jax.Array, mask: jax.Array) -> jax.Array:
+    return jnp.where(_lengths(mask) > 0, jnp.where(mask, states, -jnp.inf).max(axis=1), 0.0)
+
+
+def _lengths(mask: jax.Array) -> jax.Array:
+    return mask.astype(jnp.float32).sum(axis=1)
+
+
+POOLINGS: dict[str, Callable[[jax.Array, jax.Array], jax.Array]] = {
     "cls": _first,
     "max": _max,
     "mean": _mean,
@@ -49,6 +58,10 @@ class Readout:
     skipped_tokens: int = 0  # How many at the start are left out of pooling, such as a prompt's.
     dimensions: int | None = None  # If set, the vector is truncated to this size.
 
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Readout:
+        return cls(**{**fields, "poolings": tuple(fields["poolings"])})
+
     @property
     def reads_first_token_only(self) -> bool:
         return self.poolings == ("cls",) and not self.skipped_tokens
@@ -58,11 +71,13 @@ class Readout:
         whole = hidden_width * len(self.poolings)
         return min(whole, self.dimensions or whole)
 
-    def pool(self, hidden: jax.Array, packing: Packing) -> jax.Array:
-        if skip := self.skipped_tokens:
-            lengths = jnp.maximum(packing.lengths - skip, 0)
-            packing = packing.replace(starts=packing.starts + skip, lengths=lengths)
-        vectors = jnp.concatenate([POOLINGS[name](hidden, packing) for name in self.poolings], -1)
-        vectors = vectors[:, : self.dimensions]
+    def pool(self, states: jax.Array, mask: jax.Array) -> jax.Array:
+        """Takes [texts, length, width] states, and a mask of the tokens that may be read."""
+        if self.skipped_tokens:
+            mask &= jax.lax.broadcasted_iota(jnp.int32, mask.shape, 1) >= self.skipped_tokens
+        pooled = [POOLINGS[name](states, mask[..., None]) for name in self.poolings]
+        vectors = jnp.concatenate(pooled, axis=1)[:, : self.dimensions]
+        if not self.normalized:
+            return vectors
         # Unit length would leave the logits too small for a few updates to move them.
-        return normalize(vectors) * math.sqrt(vectors.shape[-1]) if self.normalized else vectors
+        return neighbours.normalize(vectors) * math.sqrt(vectors.shape[-1])

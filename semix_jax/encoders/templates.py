@@ -5,7 +5,7 @@ saved with the tokenizer.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tokenizers import Encoding, Tokenizer, pre_tokenizers, processors
 
@@ -41,6 +41,15 @@ def with_mask(tokenizer: Tokenizer, mask: int) -> Tokenizer:
     single: list[int | str] = [start, "$A", *ids(" It was"), mask, *ids("."), end]
     pair: list[int | str] = [start, "$A", *ids("?"), mask, *ids(","), "$B", end]
     return _with_templates(tokenizer, [(x, 0) for x in single], [(x, 0) for x in pair])
+
+
+def renumbered(tokenizer: Tokenizer, ids: Mapping[int, int]) -> Tokenizer:
+    """Gives the fixed tokens their ids in a pruned vocabulary."""
+    single, pair = (
+        [(ids[part] if isinstance(part, int) else part, segment) for part, segment in template]
+        for template in map(_template_of, (tokenizer.encode("a"), tokenizer.encode("a", "a")))
+    )
+    return _with_templates(tokenizer, single, pair)
 
 
 def _template_of(example: Encoding) -> Template:

@@ -14,6 +14,8 @@ from semix_jax.encoders.blocks import INIT, Block, PostNormBlock, layer_norm, li
 from semix_jax.encoders.dropout import DropoutKey
 from semix_jax.encoders.readout import Readout
 
+_FAR = 128  # Tokens any further apart share a bucket of relative position.
+
 
 @dataclasses.dataclass(frozen=True)
 class Spec:
@@ -73,14 +75,17 @@ class Transformer(Encoder):
     def words(self, ids: jax.Array) -> jax.Array:
         return self.word_table(ids)
 
-    def embed(self, words: jax.Array, texts: Texts, dropout_key: DropoutKey) -> jax.Array:
-        spec, packing, hidden = self.spec, texts.packing, words
+    def placed(self, words: jax.Array, positions: jax.Array, segments: jax.Array) -> jax.Array:
+        """Adds the vectors of each token's position and segment."""
         if self.position_table is not None:
             # Only padding can have a position past the table, and its state must stay finite.
-            positions = jnp.minimum(packing.positions + spec.first_position, spec.positions - 1)
-            hidden += self.position_table(positions)
-        if self.segment_table is not None:
-            hidden += self.segment_table(texts.segments)
+            first, last = self.spec.first_position, self.spec.positions - 1
+            words += self.position_table(jnp.minimum(positions + first, last))
+        return words if self.segment_table is None else words + self.segment_table(segments)
+
+    def embed(self, words: jax.Array, texts: Texts, dropout_key: DropoutKey) -> jax.Array:
+        spec, packing = self.spec, texts.packing
+        hidden = self.placed(words, packing.positions, texts.segments)
         if (mask_id := spec.readout.mask_id) is not None:
             hidden = packing.lead_with(hidden, (texts.ids == mask_id) & (texts.sentences == 0))
         return (
@@ -90,7 +95,7 @@ class Transformer(Encoder):
     def layers(
         self, hidden: jax.Array, packing: Packing, dropout_key: DropoutKey, start: int, stop: int
     ) -> jax.Array:
-        bias = self._attention_bias(packing.length)
+        bias = self.attention_bias(packing.length)
         for index in range(start, stop):
             first_only = index == self.depth - 1 and self.spec.readout.reads_first_token_only
             hidden = self.blocks[index](
@@ -99,27 +104,34 @@ class Transformer(Encoder):
         return hidden
 
     def read(self, hidden: jax.Array, packing: Packing) -> jax.Array:
-        vectors = self.spec.readout.pool(hidden, packing)
+        length = 1 if self.spec.readout.reads_first_token_only else packing.length
+        return self.pool(packing.to_texts(hidden, length), packing.mask[:, :length])
+
+    def pool(self, states: jax.Array, mask: jax.Array) -> jax.Array:
+        """Does what `read` does, for [texts, length, width] states."""
+        vectors = self.spec.readout.pool(states, mask)
         if self.pooler is None:
             return vectors
         return jnp.tanh(self.pooler(vectors).astype(jnp.float32))
 
-    def _attention_bias(self, length: int) -> jax.Array | None:
+    def attention_bias(self, length: int) -> jax.Array | None:
         """Returns what is added to [heads, queries, keys] scores in every layer."""
         if self.relative_table is None:
             return None
-        buckets = _relative_buckets(length, self.spec.relative_buckets)
-        return self.relative_table(jnp.asarray(buckets)).transpose(2, 0, 1)
+        queries, keys = (jax.lax.broadcasted_iota(jnp.int32, (length, length), at) for at in (0, 1))
+        by_offset = self.relative_table(jnp.asarray(_relative_buckets(self.spec.relative_buckets)))
+        offsets = jnp.clip(keys - queries, -_FAR, _FAR)
+        return jnp.take(by_offset, offsets + _FAR, axis=0).transpose(2, 0, 1)
 
 
-def _relative_buckets(length: int, count: int, far: int = 128) -> np.ndarray:
-    """MPNet's [queries, keys] buckets of relative positions, half of them for each direction.
+def _relative_buckets(count: int) -> np.ndarray:
+    """MPNet's bucket for each offset from -`_FAR` to `_FAR`. Each direction has half of them.
 
-    Short distances have a bucket each. Longer ones, up to `far`, share them logarithmically.
+    Short distances have a bucket each. Longer ones share them logarithmically.
     """
-    offsets = np.arange(length) - np.arange(length)[:, None]
+    offsets = np.arange(-_FAR, _FAR + 1)
     side, near = count // 2, count // 4
     distances = np.abs(offsets)
-    spread = np.log2(np.maximum(distances, near) / near) / np.log2(far / near) * (side - near)
+    spread = np.log2(np.maximum(distances, near) / near) / np.log2(_FAR / near) * (side - near)
     buckets = np.where(distances < near, distances, np.minimum(near + spread.astype(int), side - 1))
     return buckets + side * (offsets > 0)

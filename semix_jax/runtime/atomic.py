@@ -12,7 +12,7 @@ import shutil
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,38 @@ def check_free(path: Path, overwrite: bool) -> None:
     if path.is_dir() or (path.exists() and not overwrite):
         raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite.")
     check_writable(path)
+
+
+def check_folder(path: Path, overwrite: bool, kind: str, own: str, required: Sequence[str]) -> None:
+    """Allows a new or empty folder, and on request one that holds an earlier output alone.
+
+    Args:
+        path: where the output would go.
+        overwrite: whether the user asked to replace it.
+        kind: what it is, such as "a model".
+        own: a pattern for the names in such a folder.
+        required: names that every such folder has.
+    """
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path} is a file. Choose a new folder.")
+    if path.resolve() == Path.cwd():
+        raise UsageError(
+            f"{kind.capitalize()} needs a folder of its own. Name one inside the current folder."
+        )
+    check_writable(path)
+    if not (names := sorted(entry.name for entry in path.glob("*"))):
+        return
+    others = [name for name in names if not re.fullmatch(own, name)]
+    if others or not {*required} <= {*names}:
+        raise UsageError(
+            f"{path} holds {(others or names)[0]}, which is not part of {kind}. "
+            "Choose a new folder."
+        )
+    if not overwrite:
+        raise UsageError(
+            f"{path} holds {kind} already. Choose a new folder, or replace it with --overwrite "
+            "(in Python, overwrite=True)."
+        )
 
 
 def write_text(path: Path, chunks: Iterable[str]) -> None:

@@ -14,8 +14,12 @@ from semix_jax.runtime.devices import compiler_options, on_cpu, place, replicate
 from semix_jax.training.seed_group import SeedGroup
 
 _COMPILES_AT_ONCE = 2  # Each takes one core, and for BERT half a gigabyte.
-# It takes a fifth less scratch memory, and no longer.
-_CPU_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
+_CPU_OPTIONS: dict[str, Any] = {
+    # It takes a fifth less scratch memory, and no longer.
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+}
+if jax.__version_info__ < (0, 11):  # It would remove optimisation barriers before it fuses.
+    _CPU_OPTIONS["xla_disable_hlo_passes"] = "cse_barrier_expander"
 
 Metrics = dict[str, jax.Array]
 Loss = Callable[[Any, Any], tuple[jax.Array, Metrics]]
@@ -80,6 +84,8 @@ def train_step(
 
     weights = group.in_use((state.params, state.frozen))
     gradients, metrics = group.each(jax.grad(loss_of, has_aux=True))(*weights, inputs)
+    if on_cpu(group.mesh):  # Else the update could overtake the gradients, and copies the weights.
+        gradients, state = jax.lax.optimization_barrier((gradients, state))
     state = _update(state, gradients, rates, group)
     return state, jax.lax.with_sharding_constraint(metrics, replicated(group.mesh))
 

@@ -34,7 +34,7 @@ def fitted(tiny_bert, one_device):
 def test_it_learns_from_a_tuned_view_and_a_frozen_one(fitted, tiny_bert):
     assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
     start = tiny.model(tiny.backbone(tiny_bert)).encoder
-    pooled, cloze = (member.encoder for member in fitted._ensemble.members)
+    pooled, cloze = (member.encoder.module() for member in fitted._ensemble.members)
     assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
     for encoder, is_tuned in ((pooled, True), (cloze, False)):
         assert (

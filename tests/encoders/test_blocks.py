@@ -9,12 +9,13 @@ import pytest
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax.encoders import export, pretrained
+from semix_jax.encoders import pretrained
 from semix_jax.encoders.blocks import Block, layer_norm, linear
 from semix_jax.encoders.checkpoint import encoder_tensors
 from semix_jax.encoders.dropout import NO_DROPOUT
 from semix_jax.encoders.families import FAMILIES
 from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.saved import SavedEncoder
 from semix_jax.encoders.transformer import Transformer
 from tests.support import tiny
 
@@ -72,8 +73,8 @@ def test_a_family_with_its_own_block_is_loaded_packed_and_saved(pooling, tmp_pat
     monkeypatch.setitem(FAMILIES, "bert", family)
 
     loaded = pretrained.load(str(tmp_path), 64)
-    export.save(loaded.backbone().build(nnx.Rngs(0)), export.Origin.of(loaded), tmp_path / "saved")
-    encoder, _ = export.load(tmp_path / "saved", readout, None)
+    SavedEncoder.of(loaded.backbone().build(nnx.Rngs(0)), loaded).save(tmp_path / "saved")
+    encoder = SavedEncoder.load(tmp_path / "saved", readout, None).module()
     tokens = tiny.corpus(loaded.tokenizer).tokens
     texts, slots = tiny.pack(tokens, shards=2)
 

@@ -7,8 +7,9 @@ import safetensors.numpy
 from flax import nnx
 
 from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import export, pretrained, published
+from semix_jax.encoders import pretrained, published
 from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.saved import SavedEncoder
 from semix_jax.encoders.sentence_transformers import EmbeddingConfig
 from semix_jax.errors import UsageError
 from tests.support import tiny
@@ -152,7 +153,7 @@ def test_a_prompt_goes_with_the_weights_and_a_folders_own_comes_first(tmp_path, 
 
     loaded = pretrained.load(tiny.write_bert(tmp_path / "half", halve), 64)
     assert loaded.spec.readout == known.readout
-    export.save(loaded.backbone().build(nnx.Rngs(0)), export.Origin.of(loaded), tmp_path / "saved")
+    SavedEncoder.of(loaded.backbone().build(nnx.Rngs(0)), loaded).save(tmp_path / "saved")
     write_sentence_transformer(tmp_path / "own", {"pooling_mode": "mean"})
     for name in ("half", "saved", "own"):
         assert spelt(tmp_path / name, "late")[0] == "[CLS] my late [SEP]"
@@ -170,10 +171,11 @@ def test_a_stage_that_would_be_skipped_is_refused(tmp_path):
         pretrained.load(folder, 64)
 
 
-def test_poolings_by_hand(tiny_bert):
-    tokens = tiny.corpus(tiny.backbone(tiny_bert).tokenizer).tokens
-    texts, slots = tiny.pack([tokens[0][:4], tokens[1][:1]])
-    hidden = jnp.zeros((len(texts.ids), 1)).at[:5, 0].set(jnp.array([-2.0, -1.0, -3.0, -6.0, 5.0]))
-    readout = Readout(("cls", "max", "mean", "mean_sqrt_len_tokens"))
-    vectors = readout.pool(hidden, texts.packing)[slots]
-    np.testing.assert_allclose(vectors, [[-2, -1, -3, -6], [5, 5, 5, 5]])
+@pytest.mark.parametrize(
+    ("skipped", "expected"),
+    [(0, [[-2, -1, -3, -6], [5, 5, 5, 5]]), (3, [[-6, -6, -6, -6], [0, 0, 0, 0]])],
+)
+def test_poolings_by_hand(skipped, expected):
+    states = jnp.array([[-2.0, -1.0, -3.0, -6.0], [5.0, 9.0, 9.0, 9.0]])[..., None]
+    readout = Readout(("cls", "max", "mean", "mean_sqrt_len_tokens"), skipped_tokens=skipped)
+    np.testing.assert_allclose(readout.pool(states, jnp.arange(4) < jnp.c_[[4, 1]]), expected)

@@ -1,0 +1,119 @@
+"""Distillation: one small encoder learns a model's probabilities on unlabelled texts."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.optimize
+import scipy.special
+from sklearn.linear_model import RidgeCV
+
+from semix_jax.classifier import features, finetune, presets
+from semix_jax.classifier.estimates import Evidence, HeldOut, Typical
+from semix_jax.classifier.features import Features, TrainedPart
+from semix_jax.classifier.heads import Linear
+from semix_jax.classifier.model import Ensemble, Member, TrainingRows
+from semix_jax.classifier.neighbours import NeighbourIndex
+from semix_jax.classifier.presets import Settings, View
+from semix_jax.data import languages
+from semix_jax.data.examples import Examples
+from semix_jax.data.labels import Text
+from semix_jax.encoders import pruning
+from semix_jax.encoders.pretrained import Pretrained
+from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.errors import UsageError
+from semix_jax.targets import Target, is_right
+
+_LEAST_PROBABILITY = 1e-4  # Smaller ones would rule a regression on their logarithms.
+
+
+def distill(
+    teacher: Ensemble,
+    numbered: Sequence[tuple[int, Text]],
+    encoder: str | None = None,
+    layers: int | None = None,
+) -> Ensemble:
+    """Takes row numbers with their texts, as `pool.draw` gives them."""
+    if len(numbered) < presets.FEWEST_TO_DISTIL:
+        raise UsageError(
+            f"There are {len(numbered):,} distinct texts. Distilling needs "
+            f"{presets.FEWEST_TO_DISTIL}, and does best with 2,000 or more."
+        )
+    numbers, texts = map(list, zip(*numbered, strict=True))
+    for size in {len(text) for text in texts}:
+        teacher.check_size(size)
+    settings = teacher.settings._replace(encoder=encoder, method=None)
+    view, pretrained = _student(texts, settings, layers)
+
+    taught, vectors = teacher.read(texts, "the teacher reads")
+    aside = min(math.ceil(presets.ASIDE_SHARE * len(texts)), presets.MOST_ASIDE)
+    examples = Examples(texts, teacher.target, taught.probabilities, np.ones(len(texts)))
+    train = examples.take(np.arange(aside, len(texts)))
+    member = _trained(view, pretrained, train, settings)
+
+    # Novelty is the distance from texts that the teacher found usual.
+    usual = np.arange(aside, len(texts))
+    if len(teacher.rows.numbers):
+        novelty = teacher.index.novelty(vectors)[usual]
+        usual = usual[novelty <= np.quantile(novelty, 1 - presets.USUAL_NOVEL_SHARE)]
+    usual = usual[: presets.STUDENT_ROWS]
+    student = dataclasses.replace(teacher, settings=settings, members=(member,))
+    (read,) = student.vectors([*texts[:aside], *(texts[at] for at in usual)])
+    tested, index = read[:aside], NeighbourIndex([read[aside:, 0]])
+    rows = TrainingRows(np.array(numbers)[usual], taught.chosen[usual], index, None)
+
+    # The texts kept aside, with their words as the pruned vocabulary spells them, test it.
+    factor = _factor(member.head(tested), taught.probabilities[:aside], teacher.target)
+    member = member._replace(head=member.head.times(factor).rounded())
+    found = teacher.target.predict(member.head(tested))
+    typical = Typical(found.probabilities, index.novelty([tested[:, 0]]))
+    evidence = Evidence(teacher.target, HeldOut.none(len(teacher.target.classes)), typical)
+    agreement = float(is_right(taught.chosen[:aside], found.chosen).mean())
+    report = {"agreement": agreement, "texts": aside}
+    return dataclasses.replace(
+        student, members=(member,), rows=rows, evidence=evidence, teacher=report
+    )
+
+
+def _student(
+    texts: Sequence[Text], settings: Settings, layers: int | None
+) -> tuple[View, Pretrained]:
+    """Opens the encoder of `fast` for these texts, before the teacher's long work."""
+    preset = presets.table_for(languages.foreign_share(texts))["fast"]
+    (usual,) = preset.pairs if len(texts[0]) == 2 else preset.singles
+    view = View(settings.encoder or usual.model, presets.STUDENT_LAYERS)
+    ((view, pretrained),) = features.open_views([view], texts, settings)
+    if layers is not None:
+        if type(layers) is not int or not 0 < layers <= pretrained.spec.depth:
+            raise UsageError(
+                f"{view.model} cannot be cut to {layers!r} layers. "
+                f"Give a whole number from 1 to {pretrained.spec.depth}."
+            )
+        pretrained = pruning.with_layers(pretrained, layers)
+    return dataclasses.replace(view, layers=min(view.layers, pretrained.spec.depth)), pretrained
+
+
+def _trained(view: View, pretrained: Pretrained, train: Examples, settings: Settings) -> Member:
+    """Fits a head to the teacher's logits, and then trains it with the top layers."""
+    frozen = Features(view, pretrained, train, settings, TrainedPart(view.layers, ()))
+    probabilities = np.clip(train.targets, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    logits = scipy.special.logit(probabilities)
+    if not train.target.is_multi_label:
+        logits = np.log(probabilities) - np.log(probabilities).mean(axis=1, keepdims=True)
+    ridge = RidgeCV(presets.STUDENT_RIDGES).fit(frozen.vectors.reshape(len(train), -1), logits)
+    top, head = frozen.top, Linear(ridge.coef_.T, ridge.intercept_)
+    if view.layers:
+        top, head = finetune.student(view, pretrained, frozen, head, settings.seed)
+    encoder = SavedEncoder.of(frozen.with_top(top), pretrained)
+    encoder = pruning.with_vocabulary(encoder, train.texts, presets.STUDENT_VOCABULARY)
+    return Member(view.model, encoder, view.parts, head.rounded())
+
+
+def _factor(logits: np.ndarray, targets: np.ndarray, target: Target) -> float:
+    """Finds the factor on the logits that brings them nearest to the teacher's probabilities."""
+
+    def loss(factor: float) -> float:
+        return -target.log_likelihood(factor * logits.astype(float), targets).mean()
+
+    return scipy.optimize.minimize_scalar(loss, bounds=(0.1, 10)).x

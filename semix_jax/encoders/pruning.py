@@ -1,0 +1,82 @@
+"""Making a pretrained transformer smaller: fewer layers, and fewer word pieces."""
+
+import collections
+import dataclasses
+import json
+import math
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from semix_jax.data.labels import Text
+from semix_jax.data.tokens import windows
+from semix_jax.encoders import templates
+from semix_jax.encoders.pretrained import Pretrained
+from semix_jax.encoders.saved import WORDS, SavedEncoder
+
+_LEADING = 128  # Special tokens below this keep their ids, which a config may name.
+
+
+def with_layers(pretrained: Pretrained, depth: int) -> Pretrained:
+    """Keeps the lowest layers."""
+    field = "n_layers" if "n_layers" in pretrained.config else "num_hidden_layers"
+    spec = dataclasses.replace(pretrained.spec, depth=depth)
+    return pretrained._replace(spec=spec, config=pretrained.config | {field: depth})
+
+
+def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> SavedEncoder:
+    """Keeps the texts' pieces, and up to `size` those most likely in other texts like them.
+
+    The texts are split as before, and a word that lost its piece is spelt with shorter ones.
+    A byte-pair vocabulary stays whole, since its pieces are built from one another.
+    """
+    described = json.loads(encoder.tokenizer.to_str())
+    model = described["model"]
+    if model["type"] not in ("WordPiece", "Unigram"):
+        return encoder
+    specials = [token["id"] for token in described["added_tokens"]]
+    used = [tokens["id"] for tokens in windows(encoder.tokenizer, texts)[0]]
+    needed = np.unique(np.concatenate([np.arange(_LEADING), specials, *used]).astype(int))
+    pieces = list(map(encoder.tokenizer.id_to_token, range(encoder.tokenizer.get_vocab_size())))
+    likelihoods = _likelihoods(pieces, texts)
+    likelihoods[needed[needed < len(pieces)]] = math.inf
+    kept = np.sort(np.argsort(-likelihoods, kind="stable")[: max(size, len(needed))]).tolist()
+
+    ids = {old: new for new, old in enumerate(kept)}
+    if model["type"] == "WordPiece":
+        model["vocab"] = {piece: ids[old] for piece, old in model["vocab"].items() if old in ids}
+    else:
+        model["vocab"] = [entry for old, entry in enumerate(model["vocab"]) if old in ids]
+    for token in described["added_tokens"]:
+        token["id"] = ids[token["id"]]
+    pruned = Tokenizer.from_str(json.dumps(described))
+    return dataclasses.replace(
+        encoder,
+        config=encoder.config | {"vocab_size": len(kept)},
+        tensors=encoder.tensors | {WORDS: encoder.tensors[WORDS][kept]},
+        tokenizer=templates.renumbered(pruned, ids),
+    )
+
+
+def _likelihoods(pieces: Sequence[str], texts: Sequence[Text]) -> np.ndarray:
+    """Vocabularies list common pieces first. Zipf's law and the texts' scripts give the rest."""
+    letters = collections.Counter(c for text in texts for c in "".join(text) if c.isalpha())
+    shares: dict[str, float] = collections.defaultdict(float)
+    for letter, count in letters.items():
+        shares[_script(letter)] += count / letters.total()
+
+    def likelihood(rank: int, piece: str) -> float:
+        if piece.startswith("[unused"):
+            return 0.0
+        share = min((shares[_script(c)] for c in piece if c.isalpha()), default=1.0)
+        # Single characters spell whatever else is dropped.
+        return (share + 1e-9) * (10 if len(piece.removeprefix("##")) == 1 else 1) / rank
+
+    return np.array([likelihood(rank, piece) for rank, piece in enumerate(pieces, 1)])
+
+
+def _script(letter: str) -> str:
+    """A letter's name starts with it, as in CYRILLIC SMALL LETTER A."""
+    return unicodedata.name(letter, "").partition(" ")[0]

@@ -1,0 +1,75 @@
+"""ONNX graphs of JAX functions. A graph has no weights, so models of one shape share it."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semix_jax.errors import UsageError
+from semix_jax.runtime import atomic, cache
+
+_log = logging.getLogger(__name__)
+_PACKAGE = Path(__file__).parent.parent
+
+
+@dataclasses.dataclass(frozen=True)
+class Signature:
+    """What to convert.
+
+    Attributes:
+        function: as `module:name`. It takes the options, and returns a `padded.Function`.
+        options: plain JSON.
+        inputs: the shape of each array of integers. A string names a size that may vary.
+        outputs: the keys of the function's result.
+    """
+
+    function: str
+    options: Mapping[str, Any]
+    inputs: Mapping[str, Sequence[int | str]]
+    outputs: Sequence[str]
+
+
+def convert(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
+    """Returns a graph in which each weight is a reference to external data.
+
+    The converter patches JAX's functions, so it runs in a process of its own.
+    """
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "semix_jax.onnx.converter"],
+        input=_request(signature, weights),
+        capture_output=True,
+        env=os.environ | {"JAX_PLATFORMS": "cpu", "PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+    if done.returncode:
+        *_, cause = [f"exit code {done.returncode}", *done.stderr.decode().splitlines()]
+        raise UsageError(f"The model could not be converted to ONNX: {cause}")
+    return done.stdout
+
+
+def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
+    """Keeps what `convert` gives for an encoder, behind its checksum."""
+    digest = hashlib.sha256(_request(signature, weights))
+    for source in sorted([*_PACKAGE.glob("encoders/*.py"), *_PACKAGE.glob("onnx/*.py")]):
+        digest.update(source.read_bytes())
+    path = cache.folder("graphs") / digest.hexdigest()
+    stored = path.read_bytes() if path.exists() else b""
+    checksum, graph = stored[: digest.digest_size], stored[digest.digest_size :]
+    if checksum != hashlib.sha256(graph).digest():
+        _log.info("Converting an encoder for ONNX Runtime. Later runs will skip this.")
+        graph = convert(signature, weights)
+        with atomic.file(path) as new:
+            new.write_bytes(hashlib.sha256(graph).digest() + graph)
+    return graph
+
+
+def _request(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
+    shapes = {name: weights[name].shape for name in sorted(weights)}
+    return json.dumps({**vars(signature), "weights": shapes}).encode()

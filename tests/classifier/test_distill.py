@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+import scipy.special
+
+from semix_jax import Classifier
+from semix_jax.classifier import distill
+from semix_jax.cli import semix
+from semix_jax.targets import SingleLabel
+from tests.support import tiny
+
+pytestmark = pytest.mark.usefixtures("one_device")
+TOPICS = {"billing": "card charged invoice refund", "delivery": "parcel late order courier"}
+
+
+def texts_of(count, seed):
+    rng, labels = np.random.default_rng(seed), [*TOPICS] * (count // 2)
+    words = (
+        [*rng.choice(TOPICS[c].split(), 4), *rng.choice(tiny.VOCABULARY[9:], 1)] for c in labels
+    )
+    return list(map(" ".join, words)), labels
+
+
+TEXTS, NEW = texts_of(200, 1)[0], texts_of(60, 2)[0]
+
+
+@pytest.fixture(scope="module")
+def teacher(bag_of_words, one_device):
+    return Classifier("fast", encoder=bag_of_words).fit(*texts_of(12, 0))
+
+
+def test_a_student_is_an_ordinary_model_that_answers_as_its_teacher(
+    teacher, bag_of_words, tmp_path, capsys
+):
+    teacher.save(tmp_path / "teacher")
+    (file := tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    paths = [str(tmp_path / "teacher"), str(file), "--out", str(folder := tmp_path / "student")]
+    semix.main(["distill", *paths, "--encoder", bag_of_words, "--layers", "1"])
+    student = Classifier.load(folder)
+    assert f"on {student.agreement_:.0%} of 20 texts kept aside" in capsys.readouterr().out
+    assert student.agreement_ >= 0.9 and (student.estimate_, teacher.agreement_) == (None, None)
+    assert np.abs(student.predict_proba(NEW) - teacher.predict_proba(NEW)).mean() < 0.05
+    assert json.loads((folder / "encoder_0/config.json").read_bytes())["num_hidden_layers"] == 1
+    assert "Distilled" in (folder / "README.md").read_text()
+
+    withheld = [label is None for label in student.predict(NEW, abstain=0.2)]
+    assert 0.02 < np.mean(withheld) < 0.5
+    assert student.predict(["the app is not a", ""], abstain=0.2).tolist() == [None, None]
+    nearest = student.explain(NEW[:1])[0][0]
+    assert nearest["label"] == teacher.predict([TEXTS[nearest["row"] - 1]])[0]
+    held = b"".join(path.read_bytes() for path in folder.rglob("*.*"))
+    assert not any(text.encode() in held for text in TEXTS)
+
+    with pytest.raises(SystemExit, match="is the teacher"):
+        semix.main(["distill", *paths[:3], paths[0], "--overwrite"])
+    with pytest.raises(SystemExit, match="holds a model already"):
+        semix.main(["distill", *paths])
+
+
+def test_the_texts_kept_aside_are_not_learnt_from(teacher, bag_of_words, monkeypatch):
+    trained, learnt = distill._trained, []
+
+    def noting(view, pretrained, train, settings):
+        learnt.extend(train.texts)
+        return trained(view, pretrained, train, settings)
+
+    monkeypatch.setattr(distill, "_trained", noting)
+    student = teacher.distill(TEXTS, encoder=bag_of_words, layers=1)
+    aside = list({*TEXTS} - {text for (text,) in learnt})
+    assert len(aside) == 20
+    assert student.agreement_ == np.mean(student.predict(aside) == teacher.predict(aside))
+    kept = student._ensemble.evidence.typical.probabilities[:, 0]
+    np.testing.assert_allclose(
+        np.sort(kept), np.sort(student.predict_proba(aside)[:, 0]), atol=1e-5
+    )
+
+
+def test_long_texts_with_several_labels(bag_of_words):
+    def long(texts):
+        return [f"{text}. " * 12 for text in texts]
+
+    texts, labels = texts_of(12, 0)
+    labels = [[label, "any"] for label in labels[:-1]] + [labels[-1:]]
+    teacher = Classifier("fast", encoder=bag_of_words).fit(long(texts), labels)
+    student = teacher.distill(long(TEXTS), encoder=bag_of_words)
+    assert np.abs(student.predict_proba(long(NEW)) - teacher.predict_proba(long(NEW))).mean() < 0.05
+
+
+def test_the_factor_undoes_overconfidence():
+    logits = np.random.default_rng(0).normal(size=(50, 3))
+    factor = distill._factor(4 * logits, scipy.special.softmax(logits, 1), SingleLabel((0, 1, 2)))
+    assert factor == pytest.approx(0.25, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("texts", "layers", "message"),
+    [
+        (TEXTS[:5] * 20, None, "There are 5 distinct texts"),
+        (TEXTS, 3, "from 1 to 2"),
+        (TEXTS, 0, "from 1 to 2"),
+        (np.c_[TEXTS, TEXTS], None, "fitted on single texts"),
+    ],
+)
+def test_bad_input_is_refused(teacher, bag_of_words, texts, layers, message):
+    with pytest.raises(ValueError, match=message):
+        teacher.distill(texts, encoder=bag_of_words, layers=layers)
