@@ -17,13 +17,20 @@ def module(name: str) -> tuple[str, ...]:
     return sys.executable, "-m", name
 
 
-def measure(*command: object, **environment: object) -> dict[str, float]:
+def measure(*command: object, stdin: Path | None = None, **environment: object) -> dict[str, float]:
     """Shows the command's output only if it fails."""
     variables = os.environ | {name: str(value) for name, value in environment.items()}
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        Path(stdin or os.devnull).open("rb") as source,
+    ):
         started = time.perf_counter()
         child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=log, env=variables
+            list(map(str, command)),
+            stdin=source,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            env=variables,
         )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - started

@@ -3,10 +3,10 @@
 import dataclasses
 import json
 import random
+import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.latency import read_rows
 from benchmarks.processes import SEMIX, measure, module
 
 _SEEDS = (0, 1, 2, 3, 4)
@@ -18,6 +18,16 @@ _TRAININGS = {
     "plain": ("rte", _UNSCORED | {"method": "none", "stage2.updates": 7}),
     "cnn": ("guo_trec", _UNSCORED | {"stage2.updates": 600, "measure_every": 600}),
 }
+_STUDENTS = {"distilled": (), "shallow": ("--layers", 3)}
+_ONNX_FILES = {"float32": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
+
+
+def _minilm(precision: str) -> list[str]:
+    """Returns the files of a published conversion of all-MiniLM-L6-v2."""
+    from huggingface_hub import hf_hub_download
+
+    names = _ONNX_FILES[precision], "tokenizer.json"
+    return [hf_hub_download("Xenova/all-MiniLM-L6-v2", name) for name in names]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Track:
     folder: Path
     data: Path
     encoder: str
+    sentence_encoder: str
     all_seeds: bool  # Else a round trains the seed of its number.
 
     def cold(self, training: str) -> dict[str, Any]:
@@ -43,30 +54,61 @@ class Track:
         job = self.folder / f"{name}.json"
         return ours, self._program(f"{name}-{peer}", f"peers.{program}", job, *variant)
 
-    def classify(self, job: str, number: int) -> tuple[dict, dict]:
-        """Returns both sides' figures for `fit`, `predict` or `one`."""
-        model, few, many = self.folder / "model", self._questions(), self.data / "subj/train.jsonl"
-        fit = SEMIX, "fit", few, "--preset", "fast", "--out", model, "--overwrite"
-        predict, name = (SEMIX, "predict", model, many), f"{job}-{number}"
-        self._run("fit-cold", *fit)
-        if job == "one":
-            ours = self._program(name, "latency", model, many)
-        else:
-            command = {"fit": fit, "predict": predict}[job]
-            self._run(f"{job}-cold", *command)
-            ours = self._run(name, *command)
-        file = few if job == "fit" else many
-        return ours, self._program(f"{name}-peer", "peers.sentences", job, file)
+    def fit(self, number: int) -> tuple[dict, dict]:
+        """Returns our figures for a whole process, and SetFit's for its training."""
+        self._fit("fit-cold")
+        peer = "peers.contrastive", self.sentence_encoder, self._few("trec", "label_coarse")
+        return self._fit(f"fit-{number}"), self._program(f"fit-{number}-peer", *peer)
 
-    def _questions(self) -> Path:
-        """Ten of each of TREC's six classes."""
-        rows, path = read_rows(self.data / "trec/train.jsonl"), self.folder / "questions.jsonl"
-        random.Random(0).shuffle(rows)
+    def predict(self, job: str, number: int) -> tuple[dict, dict]:
+        """Returns both sides' figures for the whole process, on one text or on many."""
+        self._fit("fit-cold")
+        texts = self._texts(1 if job == "one" else 4000)
+        command: tuple = SEMIX, "predict", self.folder / "model"
+        if job in _STUDENTS:
+            command = sys.executable, self._student(job) / "predict.py"
+        self._run(f"{job}-cold", *command, stdin=self._texts(1))
+        precision = "int8" if job in _STUDENTS else "float32"
+        peer = sys.executable, Path(__file__).parent / "peers/runtime.py", *_minilm(precision)
+        ours = self._run(f"{job}-{number}", *command, stdin=texts)
+        return ours, self._run(f"{job}-{number}-peer", *peer, stdin=texts)
+
+    def _fit(self, name: str) -> dict[str, Any]:
+        flags = "--preset", "fast", "--encoder", self.sentence_encoder, "--overwrite"
+        few = self._few("trec", "label_coarse")
+        return self._run(name, SEMIX, "fit", few, *flags, "--out", self.folder / "model")
+
+    def _student(self, job: str) -> Path:
+        """Distils `accurate`, and returns the folder of the export."""
+        teacher, student, shipped = (self.folder / n for n in ("teacher", job, f"{job}-int8"))
+        few, texts = self._few("subj", "label"), self._texts(2000, first=4000)
+        for out, command in {
+            teacher: ("fit", few, "--unlabelled", texts),
+            student: ("distill", teacher, texts, *_STUDENTS[job]),
+            shipped: ("export", student, "--int8"),
+        }.items():
+            if not shipped.exists() and not out.exists():
+                measure(SEMIX, *command, "--out", out)
+        return shipped
+
+    def _few(self, task: str, column: str) -> Path:
+        """Ten rows of each class."""
+        rows, path = self._rows(task), self.folder / f"few-{task}.jsonl"
         with path.open("w") as file:
-            for label in range(6):
-                for row in [row for row in rows if row["label_coarse"] == label][:10]:
+            for label in sorted({row[column] for row in rows}):
+                for row in [row for row in rows if row[column] == label][:10]:
                     print(json.dumps({"text": row["text"], "label": label}), file=file)
         return path
+
+    def _texts(self, count: int, first: int = 0) -> Path:
+        path, rows = self.folder / f"texts-{count}.txt", self._rows("subj")[first:][:count]
+        path.write_text("".join(row["text"] + "\n" for row in rows), "utf-8")
+        return path
+
+    def _rows(self, task: str) -> list[dict]:
+        rows = list(map(json.loads, (self.data / task / "train.jsonl").read_bytes().splitlines()))
+        random.Random(0).shuffle(rows)
+        return rows
 
     def _engine(self, name: str, training: str, seeds: tuple, of: tuple, *brief: str) -> dict:
         """Trains some seeds of a run."""
@@ -79,12 +121,12 @@ class Track:
         out = self.folder / f"{name}.json"
         return self._run(name, *module(f"benchmarks.{program}"), out, *arguments)
 
-    def _run(self, name: str, *command: object) -> dict[str, Any]:
+    def _run(self, name: str, *command: object, stdin: Path | None = None) -> dict[str, Any]:
         """What a program says of itself replaces the figures of its whole process."""
         kept, said = (self.folder / f"{name}{suffix}" for suffix in (".figures", ".json"))
         if not kept.exists():
             cache = self.folder / f"compiled-{name.partition('-')[0]}"  # Each job starts cold.
-            figures = measure(*command, JAX_COMPILATION_CACHE_DIR=cache)
+            figures = measure(*command, stdin=stdin, JAX_COMPILATION_CACHE_DIR=cache)
             figures |= json.loads(said.read_bytes())["figures"] if said.exists() else {}
             kept.write_text(json.dumps(figures))
             print(f"{name}: {figures['seconds']:.4g} s", flush=True)

@@ -22,21 +22,33 @@ class Row(NamedTuple):
     work: str
     against: str
     job: str
-    peer: str | None  # None for the classifier's rows, which need real models.
+    peer: str | None  # None for the classifier's rows.
+    reach: float | None = None  # The ratio that the project aims for.
     figure: str = "seconds"
 
 
+_FLOAT, _INT8 = (f"ONNX Runtime, MiniLM in {kind}" for kind in ("float32", "int8"))
 ROWS = {
-    "rte": Row("TMix + SE, RTE", "tuned PyTorch", "rte", "bert"),
-    "evaluate": Row("Evaluation, RTE", "tuned PyTorch", "rte", "bert", "eval_seconds"),
-    "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),
-    "sst2": Row("TMix + SE, SST-2", "PyTorch padded to 128", "sst2", "bert padded"),
+    "rte": Row("TMix + SE, RTE", "tuned PyTorch", "rte", "bert", 2.5),
+    "evaluate": Row("Evaluation, RTE", "tuned PyTorch", "rte", "bert", figure="eval_seconds"),
+    "sst2": Row("TMix + SE, SST-2", "PyTorch padded to 128", "sst2", "bert padded", 8),
+    "fit": Row("`semix fit`, 60 texts, MiniLM", "SetFit's training", "fit", None, 8),
+    "predict": Row("`semix predict`, 4,000 texts, MiniLM", _FLOAT, "predict", None, 1),
+    "one": Row("`semix predict`, one text, MiniLM", _FLOAT, "one", None, 0.5),
+    "distilled": Row("The student in int8, 4,000 texts", _INT8, "distilled", None, 1.5),
+    "shallow": Row("The same with `--layers 3`", _INT8, "shallow", None, 1.5),
+    "cnn": Row("Guo's CNN, steps", "PyTorch", "cnn", "cnn", figure="step_seconds"),
     "plain": Row("Plain fine-tuning, RTE", "tuned PyTorch", "plain", "bert"),
-    "cnn": Row("Guo's CNN, steps", "PyTorch", "cnn", "cnn", "step_seconds"),
-    "fit": Row("`semix fit`, 60 texts", "SetFit's training", "fit", None),
-    "predict": Row("`semix predict`, 8,000 texts", "sentence-transformers", "predict", None),
-    "one": Row("One text, loaded model", "sentence-transformers", "one", None),
+    "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),
 }
+_ON_REQUEST = "plain", "shared"
+_OFFLINE = "rte", "evaluate", "sst2", "fit", "cnn"  # The others need real models, and a CPU.
+
+
+def race(track: Track, row: Row, number: int) -> tuple[dict, dict]:
+    if row.peer:
+        return track.train(row.job, row.peer, number)
+    return track.fit(number) if row.job == "fit" else track.predict(row.job, number)
 
 
 def ratios(row: Row, rounds: list[tuple[dict, dict]]) -> str:
@@ -44,7 +56,7 @@ def ratios(row: Row, rounds: list[tuple[dict, dict]]) -> str:
     times = (f"{statistics.median(each[row.figure] for each in side):.3g}" for side in sides)
     peaks = " / ".join(f"{max(each['gigabytes'] for each in side):.1f}" for side in sides)
     ratio = _spread([peer[row.figure] / ours[row.figure] for ours, peer in rounds], ".2f")
-    return f"| {' | '.join([row.work, row.against, *times, ratio, peaks])} |"
+    return f"| {' | '.join([row.work, row.against, *times, ratio, str(row.reach or ''), peaks])} |"
 
 
 def steps(row: Row, cold: dict, rounds: list[tuple[dict, dict]]) -> str:
@@ -75,36 +87,41 @@ def _track(arguments: argparse.Namespace) -> Track:
     folder.mkdir(parents=True, exist_ok=True)
     if not arguments.offline:
         data = Path(os.environ["SEMIX_DATA_DIR"])
-        return Track(folder, data, "google-bert/bert-base-uncased", arguments.all_seeds)
+        models = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+        return Track(folder, data, *models, arguments.all_seeds)
     os.environ["HF_HUB_OFFLINE"] = "1"
     if not (folder / "data").exists():
         measure(*module("benchmarks.stand_ins"), folder)
-    return Track(folder, folder / "data", str(folder / "bert"), arguments.all_seeds)
+    return Track(
+        folder, folder / "data", *(str(folder / n) for n in ("bert", "small")), arguments.all_seeds
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--only", nargs="+", choices=ROWS)
     parser.add_argument("--offline", action="store_true", help="random weights and texts")
     parser.add_argument("--all-seeds", action="store_true", help="five seeds a round, for a GPU")
     arguments = parser.parse_args()
     if not (arguments.offline or os.environ.get("SEMIX_DATA_DIR")):
         parser.error("Set SEMIX_DATA_DIR to the folder of the tasks, or give --offline.")
+    usual = _OFFLINE if arguments.offline else [name for name in ROWS if name not in _ON_REQUEST]
+    if arguments.offline and (real := {*(arguments.only or ())} - {*_OFFLINE, *_ON_REQUEST}):
+        parser.error(f"{', '.join(sorted(real))} needs real models. Leave out --offline.")
     track = _track(arguments)
 
-    rows = [ROWS[name] for name in arguments.only if ROWS[name].peer or not arguments.offline]
+    rows = [ROWS[name] for name in arguments.only or usual]
     results: dict[Row, list[tuple[dict, dict]]] = {row: [] for row in rows}
     for number in range(arguments.rounds):
         for row, rounds in results.items():
-            job, peer = row.job, row.peer
-            rounds.append(track.train(job, peer, number) if peer else track.classify(job, number))
+            rounds.append(race(track, row, number))
 
     devices = {side.get("device") for rounds in results.values() for side in rounds[0]} - {None}
     print(f"\n{_processor()}; devices: {', '.join(sorted(devices))}; {arguments.rounds} rounds\n")
-    print("| Work | Against | Ours, s | Peer, s | Ratio | Peak GB, ours / peer |")
-    print("|---|---|--:|--:|--:|--:|", *map(ratios, results, results.values()), sep="\n")
+    print("| Work | Against | Ours, s | Peer, s | Ratio | Reach | Peak GB, ours / peer |")
+    print("|---|---|--:|--:|--:|--:|--:|", *map(ratios, results, results.values()), sep="\n")
     print("\n| Work | Compile, cold, s | Warm, s | Useful GFLOP/s | Matmul | Share |")
     print("|---|--:|--:|--:|--:|--:|")
     for row in (ROWS[name] for name in ("rte", "sst2", "plain") if ROWS[name] in results):

@@ -1,4 +1,4 @@
-"""Random weights of BERT's shape, and random texts of the tasks' lengths, for use offline.
+"""Random weights of BERT's and MiniLM's shapes, and random texts of the tasks' lengths.
 
 python -m benchmarks.stand_ins FOLDER [WIDTH DEPTH]
 """
@@ -47,6 +47,7 @@ def write_rows(path: Path, task: str, count: int) -> None:
 
 def main(folder: str, *sizes: str) -> None:
     write_bert(Path(folder, "bert"), *map(int, sizes))
+    write_bert(Path(folder, "small"), *map(int, sizes or (384, 6)))
     for task in _TASKS:
         for split, count in {"train": 5000, "validation": 277, "test": 500}.items():
             write_rows(Path(folder, "data", task, f"{split}.jsonl"), task, count)

@@ -114,8 +114,14 @@ def sorted_batches(
             room = _shared_lanes(size, length)
         # Shards differ by less than one text, so this much always fits.
         budget = room.tokens * mesh.size - longest * (mesh.size - 1)
-        totals = np.cumsum(lengths[remaining[: room.texts * mesh.size]])
-        rows, remaining = np.split(remaining, [np.searchsorted(totals, budget, side="right")])
+        slots_left, taken = room.texts * mesh.size, []
+        for step in (1, -1):  # The shortest texts fill the gap that the longest leave.
+            totals = np.cumsum(lengths[remaining[::step][:slots_left]])
+            some, rest = np.split(remaining[::step], [np.searchsorted(totals, budget, "right")])
+            taken.append(some)
+            remaining, slots_left = rest[::step], slots_left - len(some)
+            budget -= lengths[some].sum()
+        rows = np.concatenate(taken)
 
         layout = Layout([tokens[row] for row in rows], mesh.size)
         is_small_job = len(rows) == len(tokens) and not lane

@@ -1,6 +1,7 @@
 """Settings of the whole process, which a command may make and a library may not."""
 
 import contextlib
+import gc
 import io
 import logging
 import os
@@ -13,6 +14,9 @@ from tqdm import tqdm
 from semix_jax.cli import signals
 from semix_jax.errors import Terminated, UsageError
 from semix_jax.runtime import accelerators, allocator, compile_cache
+
+# At Python's 700, importing and tracing spend a tenth of their time on looking for garbage.
+_OBJECTS_A_COLLECTION = 100_000
 
 
 @contextlib.contextmanager
@@ -37,6 +41,7 @@ def reporting_faults(stopped: str = "Stopped.") -> Iterator[None]:
 def prepare() -> None:
     """Sets up the process for training. Call it before JAX starts threads."""
     allocator.keep_freed_memory()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     _set_up_logging()
     _set_up_jax()
 

@@ -25,6 +25,10 @@ class Encoder(nnx.Module):
     depth: int  # The number of layers.
     width: int  # The size of a sentence vector.
 
+    @property
+    def has_dropout(self) -> bool:
+        return True
+
     @abc.abstractmethod
     def words(self, ids: jax.Array) -> jax.Array:
         """Looks up word vectors."""
@@ -79,6 +83,10 @@ class Model(nnx.Module):
         model = cls(encoder, len(bias), 0.0, nnx.Rngs(0), lambda *_: jnp.array(kernel, jnp.float32))
         model.head.bias = nnx.Param(jnp.array(bias, jnp.float32))
         return model
+
+    @property
+    def has_dropout(self) -> bool:
+        return bool(self.dropout) or self.encoder.has_dropout
 
     def head_weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the kernel and the bias, on the host."""

@@ -72,6 +72,10 @@ class Transformer(Encoder):
             linear(spec, spec.width, spec.width, rngs) if spec.readout.pooler else None
         )
 
+    @property
+    def has_dropout(self) -> bool:
+        return bool(self.spec.dropout or self.spec.attention_dropout)
+
     def words(self, ids: jax.Array) -> jax.Array:
         return self.word_table(ids)
 

@@ -13,6 +13,7 @@ from semix_jax.runtime import progress
 
 INPUTS = "input_ids", "token_type_ids", "attention_mask", "special_tokens_mask"
 _FUNCTION = "semix_jax.encoders.padded:of_saved"
+P = int(os.environ.get("P", 2))
 _BATCH_TOKENS = int(os.environ.get("B", 512))
 
 
@@ -37,7 +38,7 @@ class Embedder:
 
         with (
             progress.bar(title, len(tokens), "text") as bar,
-            ThreadPoolExecutor(int(os.environ.get("P", 2))) as pool,
+            ThreadPoolExecutor(P) as pool,
         ):
             for count in pool.map(read, _batches(np.array([len(text) for text in tokens]))):
                 bar.update(count)

@@ -14,22 +14,23 @@ from semix_jax.mixers.base import Batch, Mixer
 from semix_jax.ops.labels import mix, smooth_by_instance
 from semix_jax.training.step import Metrics
 
-Smoother = Callable[[Model, Batch, jax.Array], jax.Array]
+Logits = Callable[[], jax.Array]
+"""Computes those of the batch's unmixed texts, with dropout off."""
+Smoother = Callable[[Batch, Logits, jax.Array], jax.Array]
 """Returns the batch's targets, smoothed with a weight alpha."""
 
 
-def unsmoothed(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
+def unsmoothed(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
     return batch.targets
 
 
-def uniform(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
+def uniform(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
     return batch.target.smooth_uniformly(batch.targets, alpha)
 
 
-def instance(model: Model, batch: Batch, alpha: jax.Array) -> jax.Array:
-    """Leans towards the current model's prediction on the unmixed text, with dropout off."""
-    logits = jax.lax.stop_gradient(model)(batch.texts, NO_DROPOUT)
-    return smooth_by_instance(batch.targets, batch.target.probabilities(logits), alpha)
+def instance(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
+    """Leans towards the current model's prediction on the unmixed text."""
+    return smooth_by_instance(batch.targets, batch.target.probabilities(logits()), alpha)
 
 
 SMOOTHERS: dict[str, Smoother] = {"none": unsmoothed, "uniform": uniform, "instance": instance}
@@ -86,7 +87,12 @@ class Objective:
         batch = batch.replace(mixtures=mixtures.replace(shares=shares))
         mixed = self.mixer(model, batch, inputs.key.fold(0), inputs.key.fold(1))
 
-        target, targets = batch.target, self.smoother(model, batch, inputs.alpha)
+        def predicted() -> jax.Array:
+            if model.has_dropout:
+                return jax.lax.stop_gradient(model)(batch.texts, NO_DROPOUT)
+            return jax.lax.stop_gradient(mixed.original_logits)
+
+        target, targets = batch.target, self.smoother(batch, predicted, inputs.alpha)
         mixed_targets = mix(targets[mixtures.anchors], targets[mixtures.partners], mixed.shares)
 
         # A term of weight zero is left out, so that the compiler drops its whole pass.

@@ -1,5 +1,6 @@
 """BERT-base's real shape on random weights, with no network. `make test-gpu` runs these."""
 
+import copy
 import dataclasses
 import os
 
@@ -7,6 +8,7 @@ import jax
 import numpy as np
 import pytest
 
+from semix_jax import Classifier
 from semix_jax.data.tokens import tokenize
 from semix_jax.encoders import pretrained
 from semix_jax.experiment import runner
@@ -61,3 +63,14 @@ def test_the_defaults_stay_near_float32_with_and_without_rematerialising(bert, t
     for saves in (False, True):
         found = run(tmp_path / str(saves), bert, rematerialize=saves, **fields)
         np.testing.assert_allclose(found, exact, atol=0.05)
+
+
+def test_the_classifier_fits_in_bfloat16_and_predicts_as_on_a_cpu(bert, monkeypatch):
+    texts, new = tiny.SENTENCES[:20], tiny.SENTENCES[20:40]
+    monkeypatch.setattr("semix_jax.runtime.accelerators.are_present", lambda: True)
+    monkeypatch.setattr("semix_jax.encoders.backbones.on_cpu", lambda mesh: False)
+    model = Classifier("fast", encoder=bert).fit(texts, [0, 1] * 10)
+    assert model.novelty(texts).max() < 1e-2 < model.novelty(new).min()
+    found = model.predict_proba(new)
+    monkeypatch.setattr("semix_jax.runtime.accelerators.are_present", lambda: False)
+    np.testing.assert_allclose(found, copy.deepcopy(model).predict_proba(new), atol=1e-3)

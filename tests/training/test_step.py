@@ -142,9 +142,25 @@ def test_the_area_under_the_margin_is_a_mean_over_visits():
     np.testing.assert_allclose(log.means(), [2 / 3, np.nan])
 
 
+def test_without_dropout_the_smoother_reuses_the_logits_of_the_originals(tmp_path, monkeypatch):
+    rates = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+    backbone = tiny.backbone(tiny.write_bert(tmp_path, **rates))
+    objective = Objective(MIXERS["tmix"](tiny.setting(backbone)), SMOOTHERS["instance"])
+    state, inputs = start(backbone, objective.mixer, SeedGroup(tiny.one_device()))
+
+    def gradients():
+        found = jax.jit(jax.grad(lambda learner: objective(learner, inputs.replace(alpha=0.5))[0]))
+        return jax.tree.leaves(found(state.module))
+
+    assert not state.module.model.has_dropout
+    reused = gradients()
+    monkeypatch.setattr(type(state.module.model), "has_dropout", True)
+    chex.assert_trees_all_close(reused, gradients(), atol=1e-5)
+
+
 def test_uniform_smoothing_ignores_the_model():
     batch = Batch(None, jnp.eye(2), None, SingleLabel((0, 1)))
-    targets = SMOOTHERS["uniform"](None, batch, 0.1)
+    targets = SMOOTHERS["uniform"](batch, None, 0.1)
     np.testing.assert_allclose(targets, [[0.95, 0.05], [0.05, 0.95]])
 
 
