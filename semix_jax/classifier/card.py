@@ -144,7 +144,7 @@ def render_export(ensemble: Ensemble, int8: bool, abstain_rate: float | None) ->
     if abstain_rate:
         abstain = f"`abstain` is true for about {100 * abstain_rate:.3g}% of usual texts."
     return _head(ensemble) + _EXPORT.format(
-        precision="int8" if int8 else "float32",
+        precision="int8, and word vectors int4" if int8 else "float32",
         example='("A text", "Its pair")' if ensemble.reads_pairs else '"A text"',
         key=ensemble.target.key,
         abstain=abstain,

@@ -146,7 +146,7 @@ FEWEST_TO_DISTIL, MOST_TO_DISTIL = 50, 20_000
 ASIDE_SHARE, MOST_ASIDE = 0.1, 1000  # Of the texts. They calibrate the student, and test it.
 STUDENT_RIDGES = (0.1, 1.0, 10.0, 100.0, 1000.0)  # Left-out texts choose one.
 STUDENT_LAYERS, STUDENT_EPOCHS, STUDENT_RATE, STUDENT_METHOD = 4, 3, 2e-4, "none"
-STUDENT_VOCABULARY = 16_000  # With so many pieces, E5-small in int8 takes under 30 MB.
+STUDENT_VOCABULARY = 32_000  # Pieces. Half as many cost two points on English sentiment.
 STUDENT_ROWS = 200  # The texts whose vectors it keeps, to measure novelty.
 
 ABSTAIN_RATE = 0.1

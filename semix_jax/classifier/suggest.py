@@ -19,7 +19,7 @@ from semix_jax.data.labels import Text, text_fields
 from semix_jax.errors import UsageError
 
 MOST = 1000
-_SAME = 1e-2  # A distance at which two texts differ only by rounding, even in bfloat16.
+_SAME = 1e-3  # A distance at which two texts differ only by rounding, even in bfloat16.
 
 
 def suggest(

@@ -34,7 +34,7 @@ def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> 
     """
     described = json.loads(encoder.tokenizer.to_str())
     model = described["model"]
-    if model["type"] not in ("WordPiece", "Unigram"):
+    if model["type"] not in ("WordPiece", "Unigram") or len(model["vocab"]) <= size:
         return encoder
     specials = [token["id"] for token in described["added_tokens"]]
     used = [tokens["id"] for tokens in windows(encoder.tokenizer, texts)[0]]

@@ -13,7 +13,7 @@ import onnx
 
 from semix_jax.errors import first_line
 
-_OPSET = 20  # The first with GELU.
+_OPSET = 21  # The first with four-bit integers.
 
 
 def convert(

@@ -1,13 +1,15 @@
 """Writing a graph and its weights as a model that stands alone."""
 
+import contextlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnxruntime import GraphOptimizationLevel, SessionOptions, quantization
 
+from semix_jax.encoders.saved import WORDS
 from semix_jax.onnx import sessions
 from semix_jax.runtime import atomic
 
@@ -32,14 +34,29 @@ def write_int8(
     path: Path, graph: bytes, weights: Mapping[str, np.ndarray], about: Mapping[str, str]
 ) -> None:
     """Quantises the matrices now, and their inputs as each batch runs."""
-    # The quantiser logs to the root logger, and would give it a handler if it had none.
-    logging.getLogger().addHandler(quiet := logging.NullHandler())
-    try:
+    with _root_logger_left_alone():
+        from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
         with atomic.scratch() as folder:
             write(folder / path.name, graph, weights, about)
-            # With all eight bits, sums overflow on processors that lack VNNI.
-            quantization.quantize_dynamic(
-                folder / path.name, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True
-            )
+            model = onnx.load(folder / path.name)
+        # Word vectors take four bits. That loses less than dropping half of the words would.
+        others = [node.name for node in model.graph.node if not node.input[0].endswith(WORDS)]
+        words = MatMulNBitsQuantizer(
+            model, nodes_to_exclude=others, op_types_to_quantize=("Gather",)
+        )
+        words.process()
+        # With all eight bits, sums overflow on processors that lack VNNI.
+        quantization.quantize_dynamic(
+            words.model.model, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True
+        )
+
+
+@contextlib.contextmanager
+def _root_logger_left_alone() -> Iterator[None]:
+    """The quantisers would give it a handler and a level, unless it has a handler."""
+    logging.getLogger().addHandler(handler := logging.NullHandler())
+    try:
+        yield
     finally:
-        logging.getLogger().removeHandler(quiet)
+        logging.getLogger().removeHandler(handler)

@@ -89,7 +89,8 @@ def test_int8_reports_what_the_shipped_files_give(python, tmp_path, capsys):
     found, model = exports.answers(python, out, tiny.SENTENCES), Classifier.load(folder)
     probabilities = [list(answer["probabilities"].values()) for answer in found]
     assert 1e-4 < np.abs(probabilities - model.predict_proba(tiny.SENTENCES)).max() < 0.05
-    agreement = np.mean([answer["label"] for answer in found] == model.predict(tiny.SENTENCES))
+    labels = np.array([answer["label"] for answer in found], object)
+    agreement = np.mean(labels == model.predict(tiny.SENTENCES))
     printed = re.search(r"on (\S+)% of 60 of your texts", capsys.readouterr().out)
     # Another order gives other batches, and so other rounding.
     assert float(printed[1]) == pytest.approx(100 * agreement, abs=5)
