@@ -1,5 +1,6 @@
 """ONNX graphs of JAX functions. A graph has no weights, so models of one shape share it."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
@@ -59,14 +60,20 @@ def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
     digest = hashlib.sha256(_request(signature, weights))
     for source in sorted([*_PACKAGE.glob("encoders/*.py"), *_PACKAGE.glob("onnx/*.py")]):
         digest.update(source.read_bytes())
-    path = cache.folder("graphs") / digest.hexdigest()
-    stored = path.read_bytes() if path.exists() else b""
-    checksum, graph = stored[: digest.digest_size], stored[digest.digest_size :]
-    if checksum != hashlib.sha256(graph).digest():
-        _log.info("Converting an encoder for ONNX Runtime. Later runs will skip this.")
-        graph = convert(signature, weights)
-        with atomic.file(path) as new:
-            new.write_bytes(hashlib.sha256(graph).digest() + graph)
+    name = digest.hexdigest()
+    with contextlib.suppress(OSError, UsageError):
+        stored = (cache.folder("graphs") / name).read_bytes()
+        checksum, graph = stored[: digest.digest_size], stored[digest.digest_size :]
+        if checksum == hashlib.sha256(graph).digest():
+            return graph
+    _log.info("Converting an encoder for ONNX Runtime. Later runs will skip this.")
+    graph = convert(signature, weights)
+    # A service may have nowhere to write.
+    with (
+        contextlib.suppress(OSError, UsageError),
+        atomic.file(cache.folder("graphs") / name) as new,
+    ):
+        new.write_bytes(hashlib.sha256(graph).digest() + graph)
     return graph
 
 

@@ -1,3 +1,4 @@
+import http.client
 import json
 import re
 import subprocess
@@ -65,6 +66,17 @@ def test_the_readmes_snippet_and_the_script_run(fitted, exported, python):
     assert done.returncode == 1 and done.stderr.startswith(b"error:")
     held = b"".join(file.read_bytes() for file in exported.glob("*.*"))
     assert not any(text.encode() in held for text in TEXTS)
+
+
+def test_the_service_in_the_docs(fitted, exported, python):
+    page = (Path(__file__).parents[2] / "docs/shipping.md").read_text("utf-8")
+    service = re.search("```py\n(.*?)```", page, re.DOTALL)[1].replace("8000", "0")
+    once = "print(server.server_port, flush=True); server.handle_request()"
+    service = re.sub(r"(make_server\(.*\))\.serve_forever\(\)", rf"server = \1; {once}", service)
+    with subprocess.Popen([*python, "-c", service], cwd=exported, stdout=subprocess.PIPE) as server:
+        connection = http.client.HTTPConnection("127.0.0.1", int(server.stdout.readline()))
+        connection.request("POST", "/", json.dumps(TEXTS))
+        assert_same_answers(fitted, json.load(connection.getresponse()), TEXTS, rate=0.3)
 
 
 def test_pairs_with_short_and_long_sides(tiny_bert, python, tmp_path):

@@ -12,6 +12,7 @@ import pytest
 from semix_jax import Classifier
 from semix_jax.cli import process, semix
 from semix_jax.data.tables import unlabelled
+from semix_jax.runtime import cache
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -192,6 +193,18 @@ def test_suggested_rows_can_be_labelled_and_read_back(run, model, tmp_path, monk
 def test_a_class_name_cannot_steer_the_terminal(run):
     printed = run("inspect", "a.csv", files={"a.csv": 'text,label\na,"x\x1b[2J\ny"\nb,z\n'})
     assert "\x1b" not in printed and "1  x [2J y\n" in printed
+
+
+def test_predict_on_a_cpu_loads_no_library_that_is_slow_to_import():
+    code = f"""
+import pathlib, sys
+from semix_jax.cli import semix
+from semix_jax.runtime import cache
+cache.folder = lambda name: pathlib.Path({str(cache.folder("graphs"))!r})
+semix.main(["predict", {str(Path(__file__).parents[1] / "classifier/format_3")!r}, "--abstain"])
+assert not {{"jax", "onnx", "scipy", "sklearn"}} & {{*sys.modules}}
+"""
+    assert b"labels" in subprocess.check_output([sys.executable, "-c", code], input=b"a\nb\n")
 
 
 def test_every_command_and_flag_is_documented(capsys):

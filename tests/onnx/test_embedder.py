@@ -66,7 +66,7 @@ def test_a_config_that_does_not_match_the_weights_is_refused(tiny_bert):
 
 
 def test_a_graph_is_converted_once_unless_it_is_damaged(tmp_path, monkeypatch):
-    results = iter([b"first", b"second", b"third"])
+    results = iter([b"first", b"second", b"third", b"fourth"])
     monkeypatch.setattr(graphs, "convert", lambda *_: next(results))
     monkeypatch.setattr(cache, "folder", lambda name: tmp_path)
     signature = graphs.Signature("a:b", {}, {}, [])
@@ -76,6 +76,8 @@ def test_a_graph_is_converted_once_unless_it_is_damaged(tmp_path, monkeypatch):
     entry.write_bytes(entry.read_bytes()[:-1])
     assert graphs.cached(signature, {"w": np.ones(2)}) == b"second"
     assert graphs.cached(signature, {"w": np.ones(3)}) == b"third"
+    monkeypatch.setattr(cache, "folder", lambda name: entry / name)  # It cannot be made.
+    assert graphs.cached(signature, {"w": np.ones(3)}) == b"fourth"
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,13 @@ def test_the_demo(run, hub, tmp_path):
     assert results["mean"]["accuracy"] > 0.7 and results["revision"] == commit
 
 
+def test_shipping(run, hub, tmp_path):
+    publish(hub, E5)
+    printed = run_examples(run, "shipping.md")
+    assert "agrees with its teacher" in printed and '"abstain": ' in printed
+    assert sum(file.stat().st_size for file in (tmp_path / "shipped").glob("*.*")) < 15e6
+
+
 def test_the_reference(run, hub):
     publish(hub, E5)
     assert run_examples(run, "classifier.md").startswith("['delivery']")
