@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ from semix_jax.errors import UsageError, suggest
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting
 from semix_jax.pairing import aum, dmix
-from semix_jax.pairing.base import Beta, Pairer
+from semix_jax.pairing.base import Beta, Constant, Pairer, Shares
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.runtime.devices import local_part
@@ -42,7 +43,7 @@ _STAGE_2_ONLY = ("method", "measure_every", "stage2.", *OF_THE_METHOD)
 class Pairing(NamedTuple):
     """A method's suffix: its pairer, and what it changes in the mixer's recipe."""
 
-    build: Callable[[Beta, ConfigDict], Pairer]
+    build: Callable[[Shares, ConfigDict], Pairer]
     shares: Beta | None = None
     loss_weights: tuple[float, float] | None = None
     layers: tuple[int, ...] = (7, 9, 12)
@@ -52,7 +53,10 @@ class Pairing(NamedTuple):
 
 PAIRINGS = {
     "": Pairing(lambda shares, config: Shuffled(shares)),
-    "se": Pairing(lambda shares, config: SelfEvolution(shares, config.order), smoother="instance"),
+    "se": Pairing(
+        lambda shares, config: SelfEvolution(shares, config.order, config.curriculum),
+        smoother="instance",
+    ),
     "aum": Pairing(
         lambda shares, config: aum.AreaUnderMargin(shares), aum.SHARES, aum.LOSS_WEIGHTS
     ),
@@ -151,12 +155,17 @@ def method(config: ConfigDict, backbone: Backbone, trained_on: Sequence[Examples
         parses=functools.partial(_parses, config.treemix, trained_on),
     )
     mixer = _mixer(base, suffix, setting)
-    shares = pairing.shares or mixer.shares or _UNUSED_SHARES
-    if config.mix.concentration is not None:
-        shares = dataclasses.replace(shares, concentration=config.mix.concentration)
+    shares = _shares(pairing.shares or mixer.shares or _UNUSED_SHARES, config.mix)
     smoother = SMOOTHERS[pairing.smoother if config.smoother == "auto" else config.smoother]
     objective = Objective(mixer, smoother)
     return Method(pairing.build(shares, config), objective, config.alpha, pairing.share_scales)
+
+
+def _shares(usual: Beta, options: ConfigDict) -> Shares:
+    if options.weight is not None:
+        return Constant(options.weight)
+    per_pair = usual.per_pair if options.draw == "auto" else options.draw == "per_pair"
+    return Beta(options.concentration or usual.concentration, usual.folded, per_pair)
 
 
 def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
@@ -182,6 +191,8 @@ def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, exampl
         "order": config.order != "easy_to_hard" and suffix != "se",
         "mix.layers": config.mix.layers is not None and base != "tmix",
         "mix.concentration": config.mix.concentration is not None and not draws_shares,
+        "mix.draw": config.mix.draw == "per_pair" and not draws_shares,
+        "mix.weight": config.mix.weight is not None and not draws_shares,
     }
     if any(idle.values()):
         _log.warning("%s ignores %s.", config.method, ", ".join(k for k in idle if idle[k]))
@@ -191,11 +202,13 @@ def _schedule(config: ConfigDict, stage: ConfigDict, examples: int, *, sets: int
     """Counts an epoch as the batches of `sets` equal parts of the original examples.
 
     SE's batches stay within two sets. Counting stage 2 that way for every method gives them
-    all the same number of updates.
+    all the same number of updates. For equal passes, SE gets more to make up for short batches.
     """
     sizes = [(examples + part) // sets for part in range(sets)]
     per_epoch = sum(-(-size // config.batch_size) for size in sizes)
     updates = stage.epochs * per_epoch if stage.updates is None else stage.updates
+    if config.budget == "equal_passes" and split_method(config.method)[1] == "se":
+        updates = round(updates * per_epoch / math.ceil(examples / config.batch_size))
     return Schedule(updates, stage.learning_rate, config.weight_decay, stage.warmup, stage.decays)
 
 

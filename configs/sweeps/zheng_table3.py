@@ -9,5 +9,6 @@ def get_sweep() -> list[dict]:
             "method": "ssmix+se",
             "smoother": "none",
             "order": ["random", "easy_to_hard", "hard_to_easy"],
+            "curriculum": ["per_stage", "per_epoch"],
         }
     ]

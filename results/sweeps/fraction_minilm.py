@@ -9,6 +9,7 @@ def get_sweep() -> list[dict]:
             "encoder": "sentence-transformers/all-MiniLM-L6-v2",
             "method": ["none", "ssmix", "ssmix+se"],
             "data.fraction": [0.02, 0.05, 0.1],
+            "curriculum": "per_epoch",
             "seeds": (0, 1, 2),
             "stage1.learning_rate": 1e-4,
             "stage2.epochs": 1,

@@ -8,6 +8,7 @@ def get_sweep() -> list[dict]:
             "config": "guo_trec",
             "method": ["none", "wordmixup", "senmixup"],
             "encoder": "cnn",
+            "mix.draw": "per_batch",
             "seeds": (0, 1, 2),
             "stage2.updates": 3000,
         }

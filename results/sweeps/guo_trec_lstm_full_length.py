@@ -8,6 +8,7 @@ def get_sweep() -> list[dict]:
             "config": "guo_trec",
             "method": "wordmixup",
             "encoder": "lstm",
+            "mix.draw": "per_batch",
             "seeds": (0,),
         }
     ]

@@ -1,4 +1,4 @@
-"""Zheng et al.'s Table 3, with the settings of `table1_minilm`."""
+"""Zheng et al.'s Table 3 under both curricula, with the settings of `table1_minilm`."""
 
 import runpy
 from pathlib import Path
@@ -15,5 +15,6 @@ def get_sweep() -> list[dict]:
             "method": "ssmix+se",
             "smoother": "none",
             "order": ["random", "easy_to_hard", "hard_to_easy"],
+            "curriculum": ["per_epoch", "per_stage"],
         }
     ]

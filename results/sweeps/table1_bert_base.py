@@ -5,7 +5,9 @@ ROWS = {"paper": "zheng_table1", "method": ["none", "tmix", "tmix+se"], "data.ev
 
 def get_sweep() -> list[dict]:
     # Only some CPUs have bfloat16 matrix products. All methods of a task use the same precision.
-    return [
-        {"config": ["sst2", "rotten_tomatoes", "mrpc"], **ROWS},
-        {"config": ["rte", "cb", "subj", "amazon_counterfactual"], **ROWS, "precision": "bfloat16"},
+    tasks = [
+        {"config": ["sst2", "rotten_tomatoes", "mrpc"]},
+        {"config": ["rte", "cb", "subj", "amazon_counterfactual"], "precision": "bfloat16"},
     ]
+    schedules = [{"curriculum": "per_epoch"}, {"budget": ["equal_updates", "equal_passes"]}]
+    return [ROWS | own | schedule for own in tasks for schedule in schedules]

@@ -8,7 +8,9 @@ SETTINGS = {
     "stage2.epochs": 5,
     "stage2.learning_rate": 5e-5,
     "data.eval_limit": 500,
+    "curriculum": "per_epoch",
 }
+AS_PUBLISHED = {"curriculum": "per_stage", "budget": ["equal_updates", "equal_passes"]}
 
 
 def get_sweep() -> list[dict]:
@@ -24,4 +26,5 @@ def get_sweep() -> list[dict]:
         common | {"method": "backtranslation"} | translator,
         common | {"method": "cbert", "cbert.epochs": 3},
         common | {"method": tmix + others},
+        common | {"method": "tmix+se"} | AS_PUBLISHED,
     ]

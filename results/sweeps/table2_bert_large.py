@@ -8,6 +8,7 @@ def get_sweep() -> list[dict]:
             "config": "cb",
             "encoder": "google-bert/bert-large-uncased",
             "method": "ssmix+se",
+            "curriculum": "per_epoch",
             "seeds": (0,),
             "precision": "bfloat16",
         }

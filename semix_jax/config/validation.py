@@ -1,7 +1,7 @@
 """The values that each config field may take, and which fields can change a result."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -43,6 +43,7 @@ _RULES: dict[str, Rule] = {
     "data.fraction": ((lambda value: 0 < value <= 1), "above 0 and at most 1"),
     "data.dev_fraction": _PART,
     "data.folds": ((lambda value: value == 0 or value >= 2), "0, or 2 or more"),
+    "data.eval_fraction": _PART,
     "data.eval_limit": _at_least(0),
     **{f"{stage}.{name}": rule for stage in ("stage1", "stage2") for name, rule in _STAGE.items()},
     "batch_size": _at_least(1),
@@ -54,9 +55,13 @@ _RULES: dict[str, Rule] = {
     "mesh.rows": _at_least(1),
     "mesh.seeds_at_once": _at_least(1),
     "order": _one_of("easy_to_hard", "hard_to_easy", "random"),
+    "curriculum": _one_of("per_stage", "per_epoch"),
+    "budget": _one_of("equal_updates", "equal_passes"),
     "smoother": _one_of("auto", "none", "uniform", "instance"),
     "alpha": _SHARE,
     "mix.concentration": _POSITIVE,
+    "mix.draw": _one_of("auto", "per_batch", "per_pair"),
+    "mix.weight": _SHARE,
     "mix.layers": (
         lambda layers: bool(layers) and _whole_numbers(layers, 12),
         "layers from 0 to 12, such as (7,9,12)",
@@ -73,13 +78,13 @@ _RULES: dict[str, Rule] = {
 }
 # Only some methods use these fields, and only in stage 2.
 OF_THE_METHOD = (
-    *("alpha", "order", "smoother", "mix."),
+    *("alpha", "order", "curriculum", "budget", "smoother", "mix."),
     *("treemix.", "eda.", "backtranslation.", "cbert."),
 )
 _INCIDENTAL = ("seeds.", "data.dir.", "source.", "mesh.", "rematerialize.", "checkpoint_seconds.")
 # A stored run that lacks a field is taken to have used its default. Where that is wrong, because
 # the default has changed or the field was removed, give the value that such a run did use here.
-_EARLIER_VALUES: dict[str, Any] = {}
+_EARLIER_VALUES: dict[str, Any] = {"curriculum": "per_epoch", "mix.draw": "per_batch"}
 
 
 def check(config: ConfigDict) -> None:
@@ -96,12 +101,39 @@ def check(config: ConfigDict) -> None:
             "data.dev_fraction sets rows aside that nothing would measure. "
             "Set --config.measure_every too."
         )
+    if config.mix.weight is not None and config.mix.concentration is not None:
+        raise UsageError("mix.weight fixes λ, and mix.concentration draws it. Set only one.")
 
 
 def bearing_on_results(config: ConfigDict) -> dict[str, Any]:
     """Returns the fields that can change a seed's result, those that a user added included."""
     fields = flatten(config.to_dict())
-    return {name: value for name, value in fields.items() if not f"{name}.".startswith(_INCIDENTAL)}
+    left_out = {*incidental(config), *_idle(fields)}
+    return {name: value for name, value in fields.items() if name not in left_out}
+
+
+def incidental(config: ConfigDict) -> dict[str, Any]:
+    """Returns the fields that say which seeds run, and where."""
+    fields = flatten(config.to_dict())
+    return {name: value for name, value in fields.items() if f"{name}.".startswith(_INCIDENTAL)}
+
+
+def earlier_values(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the former defaults that a stored run used without saying so, where they matter."""
+    known = {*stored, *_idle(stored)}
+    return {name: value for name, value in _EARLIER_VALUES.items() if name not in known}
+
+
+def _idle(fields: Mapping[str, Any]) -> list[str]:
+    """Names the fields added since release 0.1 that do nothing to a run, so its results stand."""
+    base, _, suffix = fields["method"].partition("+")
+    is_guos = base in ("wordmixup", "senmixup") and suffix not in ("aum", "dmix")
+    matters = {
+        "curriculum": suffix == "se" and fields.get("order") != "random",
+        "budget": suffix == "se",
+        "mix.draw": is_guos or fields.get("mix.draw") == "per_pair",
+    }
+    return [name for name in matters if not matters[name]]
 
 
 def implied_values() -> dict[str, Any]:

@@ -6,6 +6,7 @@ import json
 import logging
 from pathlib import Path
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from semix_jax.data import hub, tables
@@ -13,6 +14,7 @@ from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Labelling, Row, find_classes
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
+from semix_jax.runtime.seeding import generator
 from semix_jax.targets import Target, target_for
 
 _log = logging.getLogger(__name__)
@@ -65,11 +67,14 @@ def load(config: ConfigDict) -> Task:
 
     if data.eval_file:
         evaluation = Examples.of(_read_file(data.eval_file, data, target), target, data.eval_file)
+    elif data.eval_fraction:
+        train, evaluation = _hold_out(train, data.eval_fraction)
     elif not data.folds:
         if data.train_file or not source.eval.splits:
             raise UsageError(
-                "There are no rows to evaluate on. Give --config.data.eval_file, or "
-                "cross-validate with --config.data.folds=10."
+                "There are no rows to evaluate on. Give --config.data.eval_file, hold some out "
+                "with --config.data.eval_fraction=0.2, or cross-validate with "
+                "--config.data.folds=10."
             )
         evaluation = _read_source(source.eval, config, target)
     if evaluation is not None and evaluation.has_pairs != train.has_pairs:
@@ -78,6 +83,15 @@ def load(config: ConfigDict) -> Task:
             "Give both the same text columns."
         )
     return Task(name, train, dev, evaluation)
+
+
+def _hold_out(rows: Examples, fraction: float) -> tuple[Examples, Examples]:
+    """Sets that fraction of each class aside, the same rows for every seed."""
+    order = np.lexsort((generator(0, "held out").permutation(len(rows)), rows.strata))
+    is_held = np.diff(np.floor(np.arange(len(rows) + 1) * fraction)) > 0
+    if not is_held.any():
+        raise UsageError(f"data.eval_fraction holds out none of the {len(rows)} rows. Raise it.")
+    return rows.take(np.sort(order[~is_held])), rows.take(np.sort(order[is_held]))
 
 
 def _target(classes: tuple[Label, ...], labelling: Labelling, origin: str) -> Target:

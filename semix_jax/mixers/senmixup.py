@@ -8,7 +8,7 @@ from semix_jax.pairing.base import Beta
 
 
 class SenMixup(Mixer):
-    shares = Beta(1.0, folded=False)
+    shares = Beta(1.0, folded=False, per_pair=True)
     needs_words = False
 
     def __call__(self, model: Model, batch: Batch, key: DropoutKey, mixed_key: DropoutKey) -> Mixed:

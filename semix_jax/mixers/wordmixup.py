@@ -12,7 +12,7 @@ from semix_jax.pairing.base import Beta, Pairs
 class WordMixup(Mixer):
     """Mixes before a transformer adds position and segment embeddings, unlike EmbedMix."""
 
-    shares = Beta(1.0, folded=False)
+    shares = Beta(1.0, folded=False, per_pair=True)
     growth = UNION_GROWTH
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from semix_jax.ops.difficulty import median_split
-from semix_jax.pairing.base import Beta, Evidence, Pairs, shuffled_batches
+from semix_jax.pairing.base import Beta, Evidence, Pairs, Shares, shuffled_batches
 from semix_jax.pairing.neighbours import nearest_among
 
 SHARES = Beta(0.4, folded=False)
@@ -18,7 +18,7 @@ LOSS_WEIGHTS = (0.8, 0.2)  # Each of the two mixtures gets 0.1.
 class AreaUnderMargin:
     """Mixes each example with the most and the least similar of the opposite set."""
 
-    shares: Beta
+    shares: Shares
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         (logits, vectors), target, targets = evidence.outputs(), evidence.target, evidence.targets
@@ -42,4 +42,5 @@ class AreaUnderMargin:
     ) -> Iterator[Pairs]:
         while True:
             for rows in shuffled_batches(np.arange(partners.shape[1]), size, rng):
-                yield Pairs.of(np.tile(rows, 2), partners[:, rows].ravel(), self.shares.draw(rng))
+                shares = self.shares.draw(rng, 2 * len(rows))
+                yield Pairs.of(np.tile(rows, 2), partners[:, rows].ravel(), shares)

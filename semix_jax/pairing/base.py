@@ -24,6 +24,7 @@ class Evidence(NamedTuple):
     sources: np.ndarray  # The example that each is, or is an augmented copy of.
     outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
     mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.
+    updates: int  # How many the stage will make.
 
 
 class Pairs(NamedTuple):
@@ -48,10 +49,24 @@ class Beta:
 
     concentration: float
     folded: bool
+    per_pair: bool = False  # Otherwise a batch's pairs share one draw.
 
-    def draw(self, rng: np.random.Generator) -> float:
-        share = rng.beta(self.concentration, self.concentration)
-        return max(share, 1 - share) if self.folded else share
+    def draw(self, rng: np.random.Generator, pairs: int) -> np.ndarray:
+        shares = rng.beta(self.concentration, self.concentration, pairs if self.per_pair else 1)
+        return np.resize(np.maximum(shares, 1 - shares) if self.folded else shares, pairs)
+
+
+@dataclasses.dataclass(frozen=True)
+class Constant:
+    """The same lambda for every pair."""
+
+    share: float
+
+    def draw(self, rng: np.random.Generator, pairs: int) -> np.ndarray:
+        return np.full(pairs, self.share)
+
+
+Shares = Beta | Constant
 
 
 def shuffled_batches(rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:

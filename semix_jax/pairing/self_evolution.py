@@ -1,13 +1,15 @@
 """Self-evolution (Zheng et al. 2023): similar partners of like difficulty, easy first."""
 
 import dataclasses
-from collections.abc import Iterator
+import itertools
+import math
+from collections.abc import Iterable, Iterator
 
 import jax
 import numpy as np
 
 from semix_jax.ops.difficulty import median_split
-from semix_jax.pairing.base import Beta, Evidence, Pairs, shuffled_batches
+from semix_jax.pairing.base import Evidence, Pairs, Shares, shuffled_batches
 from semix_jax.pairing.neighbours import nearest_among
 
 
@@ -19,10 +21,13 @@ class SelfEvolution:
         shares: the distribution of lambda.
         order: `easy_to_hard`, `hard_to_easy`, or `random`, which keeps the partners and
             the batch sizes but draws each batch from the whole set.
+        curriculum: `per_stage` trains all epochs on one set and then all on the other, as the
+            paper does. `per_epoch` goes through both in every epoch, as its code does.
     """
 
-    shares: Beta
+    shares: Shares
     order: str
+    curriculum: str
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         outputs = evidence.outputs()
@@ -32,20 +37,34 @@ class SelfEvolution:
         partners = np.empty(len(is_easy), int)
         for members in (easy, hard):
             partners[members] = nearest_among(members, members, outputs.vectors, evidence.sources)
-        return self._updates(easy, hard, partners, size, rng)
+        batches = self._batches(easy, hard, evidence.updates, size, rng)
+        return (
+            Pairs.of(anchors, partners[anchors], self.shares.draw(rng, len(anchors)))
+            for anchors in batches
+        )
 
-    def _updates(
-        self,
-        easy: np.ndarray,
-        hard: np.ndarray,
-        partners: np.ndarray,
-        size: int,
-        rng: np.random.Generator,
-    ) -> Iterator[Pairs]:
-        phases = [hard, easy] if self.order == "hard_to_easy" else [easy, hard]
-        while True:
-            if self.order == "random":
-                phases = np.split(rng.permutation(len(partners)), [len(easy)])
-            for phase in phases:
-                for anchors in shuffled_batches(phase, size, rng):
-                    yield Pairs.of(anchors, partners[anchors], self.shares.draw(rng))
+    def _batches(
+        self, easy: np.ndarray, hard: np.ndarray, updates: int, size: int, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        first, second = (hard, easy) if self.order == "hard_to_easy" else (easy, hard)
+        if self.order == "random":
+            rows = len(easy) + len(hard)
+            sets = (np.split(rng.permutation(rows), [len(easy)]) for _ in itertools.count())
+            return _epochs(itertools.chain.from_iterable(sets), size, rng)
+        if self.curriculum == "per_epoch" or not len(hard):
+            return _epochs(itertools.cycle([first, second]), size, rng)
+        # Both sets get equally many epochs, and each gets an update if there are two.
+        own, other = (math.ceil(len(rows) / size) for rows in (first, second))
+        turn = max(min(round(updates * own / (own + other)), updates - 1), 1)
+        return itertools.chain(
+            itertools.islice(_epochs(itertools.repeat(first), size, rng), turn),
+            _epochs(itertools.repeat(second), size, rng),
+        )
+
+
+def _epochs(
+    sets: Iterable[np.ndarray], size: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yields the batches of one pass over each set in turn."""
+    for rows in sets:
+        yield from shuffled_batches(rows, size, rng)

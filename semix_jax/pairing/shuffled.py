@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from semix_jax.pairing.base import Beta, Evidence, Pairs, shuffled_batches
+from semix_jax.pairing.base import Evidence, Pairs, Shares, shuffled_batches
 
 
 @dataclasses.dataclass(frozen=True)
 class Shuffled:
     """Pairs the two halves of each shuffled batch, in both directions."""
 
-    shares: Beta
+    shares: Shares
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         while True:
             for anchors in shuffled_batches(np.arange(len(evidence.targets)), size, rng):
-                yield Pairs.of(anchors, np.roll(anchors, len(anchors) // 2), self.shares.draw(rng))
+                partners = np.roll(anchors, len(anchors) // 2)
+                yield Pairs.of(anchors, partners, self.shares.draw(rng, len(anchors)))

@@ -15,7 +15,7 @@ from etils import epath
 from flax import nnx
 from ml_collections import ConfigDict
 
-from semix_jax.config.validation import bearing_on_results, implied_values
+from semix_jax.config.validation import bearing_on_results, earlier_values, implied_values
 from semix_jax.errors import UsageError, first_line
 from semix_jax.results import storage
 from semix_jax.runtime import atomic, hosts
@@ -187,10 +187,13 @@ class Workdir:
         if _REVISION not in before.keys() & now.keys():  # Release 0.1 did not record it.
             before[_REVISION] = now[_REVISION] = None
         if differing := [name for name in now | before if before.get(name) != now.get(name)]:
-            raise self._refusal(f"an experiment that differs in {', '.join(differing)}")
+            earlier = earlier_values(stored["settings"])
+            flags = [f"--config.{name}={earlier[name]}" for name in differing if name in earlier]
+            remedy = f", or go on as it began with {' '.join(flags)}" if flags else ""
+            raise self._refusal(f"an experiment that differs in {', '.join(differing)}", remedy)
 
-    def _refusal(self, contents: str) -> UsageError:
-        return UsageError(f"{self.path} holds {contents}. Choose another --workdir.")
+    def _refusal(self, contents: str, remedy: str = "") -> UsageError:
+        return UsageError(f"{self.path} holds {contents}. Choose another --workdir{remedy}.")
 
 
 def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:

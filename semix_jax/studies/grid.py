@@ -77,10 +77,8 @@ def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
     for grid in grids:
         for values in itertools.product(*grid.values()):
             cell = _cell(path, dict(zip(grid, values, strict=True)), overrides)
-            own, twin = (
-                validation.flatten(each.config.to_dict())
-                for each in (cell, distinct.setdefault(cell.name, cell))
-            )
+            first = distinct.setdefault(cell.name, cell)
+            own, twin = validation.incidental(cell.config), validation.incidental(first.config)
             if field := next(
                 (name for name in own | twin if own.get(name) != twin.get(name)), None
             ):

@@ -7,6 +7,7 @@ from typing import Any
 
 import filelock
 
+from semix_jax.config.validation import earlier_values
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
@@ -71,4 +72,5 @@ def _parsed(text: bytes, place: str) -> Line:
         raise UsageError(f"{place} is from a later release. Upgrade semix-jax.")
     if not is_whole:
         raise UsageError(f"{place} is not a result of `semix sweep`. Mend or move that file.")
-    return line
+    earlier = earlier_values({"method": line["method"], **line["settings"]})
+    return line | {"settings": earlier | line["settings"]}

@@ -47,11 +47,11 @@ class Stage:
         self, corpus: Corpus, outputs: Callable[[], Outputs], margins: MarginLog, seed: int
     ) -> BatchPlan:
         """Pairs the examples for every update, from what is known of them so far."""
-        means = margins.means()[: len(corpus)]
-        evidence = Evidence(corpus.target, corpus.targets, corpus.sources, outputs, means)
+        means, updates = margins.means()[: len(corpus)], self.schedule_for(corpus).updates
+        evidence = Evidence(corpus.target, corpus.targets, corpus.sources, outputs, means, updates)
         pairs = self.method.pairer(evidence, self.batch_size, generator(seed, self.name, "pairs"))
-        updates = list(itertools.islice(pairs, self.schedule_for(corpus).updates))
-        return BatchPlan(corpus, updates, generator(seed, self.name, "batches"))
+        planned = list(itertools.islice(pairs, updates))
+        return BatchPlan(corpus, planned, generator(seed, self.name, "batches"))
 
     def state(self, models: Model, examples: int, group: SeedGroup) -> State:
         """Gives the group's models a fresh optimiser, and takes over their arrays."""

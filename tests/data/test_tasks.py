@@ -98,3 +98,11 @@ def test_benchmarks_load(test_files, name, sizes, sentences, commonest):
     assert len(task.train.texts[0]) == sentences
     counts = [(task.train.strata == label).sum() for label in range(len(task.target.classes))]
     assert task.target.classes[counts.index(max(counts))] == commonest
+
+
+def test_a_fraction_of_each_class_is_held_out_for_evaluation():
+    task = tasks.load(tiny.packaged_config("demo", data__eval_fraction=0.25, data__folds=3))
+    assert task.evaluation.targets.sum(axis=0).tolist() == [3] * 5
+    assert sorted([*task.train.texts, *task.evaluation.texts]) == sorted(tiny.DEMO.train.texts)
+    with pytest.raises(UsageError, match="holds out none of the 60 rows"):
+        tasks.load(tiny.packaged_config("demo", data__eval_fraction=0.01))

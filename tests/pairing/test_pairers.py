@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from semix_jax.pairing.aum import AreaUnderMargin
-from semix_jax.pairing.base import Beta, Evidence, Outputs
+from semix_jax.pairing.base import Beta, Constant, Evidence, Outputs
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.recipe import PAIRINGS
@@ -26,11 +26,13 @@ def evidence(logits, vectors=VECTORS, sources=None, margins=None):
         sources=np.arange(rows) if sources is None else np.array(sources),
         outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
         mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),
+        updates=0,
     )
 
 
 def updates(pairer, evidence, count, size=32, seed=0):
-    return list(itertools.islice(pairer(evidence, size, np.random.default_rng(seed)), count))
+    pairs = pairer(evidence._replace(updates=count), size, np.random.default_rng(seed))
+    return list(itertools.islice(pairs, count))
 
 
 def couples(pairs):
@@ -43,7 +45,7 @@ def test_contract(suffix, rows, spread):
     """Holds for every pairer, also when all examples look alike."""
     rng = np.random.default_rng(rows)
     known = evidence(spread * rng.normal(size=(rows, 3)), spread * rng.normal(size=(rows, 4)))
-    pairer = PAIRINGS[suffix].build(SHARES, tiny.packaged_config("demo"))
+    pairer = PAIRINGS[suffix].build(SHARES, tiny.packaged_config("demo", curriculum="per_epoch"))
     found = updates(pairer, known, 12, size=4)
     for pairs in found:
         assert 0 < len(set(pairs.anchors)) <= 4
@@ -64,7 +66,7 @@ def test_shuffled_halves_mix_in_both_directions():
 
 def test_folding_keeps_the_anchor_in_the_lead():
     rng = np.random.default_rng(0)
-    folded, unfolded = ([Beta(1, fold).draw(rng) for _ in range(2000)] for fold in (True, False))
+    folded, unfolded = (Beta(1, fold, per_pair=True).draw(rng, 2000) for fold in (True, False))
     assert min(folded) >= 0.5
     np.testing.assert_allclose([np.mean(folded), np.mean(unfolded)], [0.75, 0.5], atol=0.02)
 
@@ -80,12 +82,48 @@ def test_folding_keeps_the_anchor_in_the_lead():
     ],
 )
 def test_self_evolution(order, logits, sources, expected):
-    found = updates(SelfEvolution(SHARES, order), evidence(logits, sources=sources), len(expected))
+    pairer = SelfEvolution(SHARES, order, "per_epoch")
+    found = updates(pairer, evidence(logits, sources=sources), len(expected))
     assert [couples(pairs) for pairs in found] == expected
 
 
+@pytest.mark.parametrize(
+    ("fields", "easy", "hard", "size", "expected"),
+    [
+        ({}, 10, 10, 32, "E" * 10 + "H" * 10),
+        ({}, 10, 10, 4, "EEEEEEHHHHHH"),
+        ({}, 6, 2, 2, "EEEEEEHH"),  # Ties make the sets unequal. Each gets two epochs.
+        ({}, 6, 2, 2, "EH"),
+        ({}, 2, 2, 2, "E"),
+        ({}, 4, 0, 2, "EEEE"),
+        ({"order": "hard_to_easy"}, 4, 0, 2, "EEEE"),
+        ({"order": "hard_to_easy"}, 2, 2, 2, "HHHEEE"),
+        ({"curriculum": "per_epoch"}, 2, 2, 2, "EHEHEH"),
+    ],
+)
+def test_by_default_no_hard_batch_comes_before_an_easy_one(fields, easy, hard, size, expected):
+    known = evidence([3] * easy + [-3] * hard, np.eye(easy + hard))
+    pairer = PAIRINGS["se"].build(SHARES, tiny.packaged_config("demo", **fields))
+    found = updates(pairer, known, len(expected), size)
+    kinds = [
+        {"EH"[row >= easy] for row in [*p.anchors.tolist(), *p.partners.tolist()]} for p in found
+    ]
+    assert kinds == [{kind} for kind in expected]
+
+
+@pytest.mark.parametrize("suffix", ["", "se", "aum"])
+def test_lambda_is_drawn_for_the_batch_or_for_each_pair_or_is_fixed(suffix):
+    def shares(distribution):
+        pairer = PAIRINGS[suffix].build(distribution, tiny.packaged_config("demo"))
+        return updates(pairer, evidence([3, -1, 2, 0]), 2)[0].shares.tolist()
+
+    assert len(set(shares(Beta(1, folded=False)))) == 1
+    assert len(set(each := shares(Beta(1, folded=False, per_pair=True)))) == len(each) > 1
+    assert set(shares(Constant(0.2))) == {0.2}
+
+
 def test_random_order_keeps_the_partners_and_crosses_the_sets():
-    found = updates(SelfEvolution(SHARES, "random"), evidence([3, -1, 2, 0]), 20)
+    found = updates(SelfEvolution(SHARES, "random", "per_stage"), evidence([3, -1, 2, 0]), 20)
     assert all(pairs.partners.tolist() == ((pairs.anchors + 2) % 4).tolist() for pairs in found)
     assert any(pairs.anchors[0] % 2 != pairs.anchors[1] % 2 for pairs in found)
 

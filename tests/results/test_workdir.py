@@ -20,6 +20,7 @@ RELEASED = Path(__file__).parent / "format_1"
 def config(own=None, **fields):
     rates = {"stage1__learning_rate": 0.01, "stage2__learning_rate": 0.01}
     sizes = {"seeds": (0, 1), "words__width": 2, "max_length": 8}
+    sizes |= {"curriculum": "per_epoch", "mix__draw": "per_batch"}  # The release's defaults.
     made = tiny.config("cnn", method="senmixup+se", **rates | sizes | fields)
     with made.unlocked():
         made.update(own or {})
@@ -44,6 +45,22 @@ def test_the_releases_checkpoint_resumes(tmp_path, caplog):
     assert "after update 1 of stage 2" in caplog.text
     expected = probabilities(RELEASED / "finished", seed=1)
     np.testing.assert_allclose(probabilities(folder, seed=1), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("state", ["finished", "stopped"])
+def test_the_releases_runs_do_not_pass_for_todays_defaults(tmp_path, state):
+    folder = shutil.copytree(RELEASED / state, tmp_path / "run")
+    if state == "stopped":
+        shutil.rmtree(folder / "seed_0")  # Only the checkpoint is left to say how it was made.
+    remedy = "--config.curriculum=per_epoch --config.mix.draw=per_batch"
+    with pytest.raises(UsageError, match=f"differs in curriculum, mix.draw.*{remedy}"):
+        runner.run(config(curriculum="per_stage", mix__draw="auto"), folder, tiny.one_device())
+
+
+@pytest.mark.parametrize("fields", [{"method": "tmix"}, {"method": "tmix+se", "order": "random"}])
+def test_a_new_default_leaves_the_runs_that_it_does_not_touch(tmp_path, fields):
+    finish(tmp_path, tiny.config("cnn", curriculum="per_epoch", mix__draw="per_batch", **fields))
+    assert list(Workdir(tmp_path, tiny.config("cnn", **fields), "data").finished) == [0]
 
 
 def test_a_field_that_was_not_stored_has_its_implied_value(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def test_lists_are_axes_and_overrides_replace_them(tmp_path):
     found = cells(tmp_path, first, again, batch_size="8", seeds="3", **{"data.dir": "5"})
     assert [cell.settings for cell in found] == [
         {"task": task, "alpha": alpha, "batch_size": 8, "mix.layers": (7, 9)}
+        | {"curriculum": "per_stage"}
         for task in ("rte", "cb")
         for alpha in (0.1, 0.3)
     ]
@@ -97,6 +99,30 @@ def test_each_committed_line_is_of_a_cell_of_its_committed_sweep():
     }
     ran = {(line["sweep"], line["cell"], line["seed"]) for line in lines.read(results)}
     assert ran and ran <= planned
+
+
+def test_a_cell_keeps_its_name_of_release_0_1_only_if_it_keeps_its_results(tmp_path):
+    short = {"config": "guo_trec", "stage2.updates": 3000, "method": ["none", "wordmixup"]}
+    plain, earlier, today = cells(tmp_path, short | {"mix.draw": ["per_batch", "auto"]})[:3]
+    stored = lines.read(Path(__file__).parents[2] / "results")
+    names = {line["cell"] for line in stored if line["sweep"] == "guo_trec_cnn"}
+    assert {plain.name, earlier.name} < names and today.name not in names
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "added"),
+    [
+        ("tmix+se", {}, {"curriculum": "per_epoch"}),
+        ("tmix+se", {"curriculum": "per_stage"}, {}),
+        ("tmix+se", {"order": "random"}, {}),
+        ("wordmixup", {}, {"mix.draw": "per_batch"}),
+        ("tmix", {}, {}),
+    ],
+)
+def test_a_line_is_read_with_the_defaults_that_it_was_made_with(tmp_path, method, settings, added):
+    line = tiny.read_lines(Path(__file__).parents[2] / "results/alpha_minilm.jsonl")[0]
+    (tmp_path / "old.jsonl").write_text(json.dumps(line | {"method": method, "settings": settings}))
+    assert lines.read(tmp_path)[0]["settings"] == settings | added
 
 
 def test_it_shares_stage_1_survives_a_failure_and_goes_on(tmp_path, tiny_bert, monkeypatch):
