@@ -167,6 +167,7 @@ class Settings(NamedTuple):
         """Returns the experiment whose method trains the view."""
         config = get_config()
         config.update(encoder=view.model, method=self.method or config.method, precision="float32")
+        config.curriculum, config.mix.draw = "per_epoch", "per_batch"  # As the presets were tuned.
         if not view.two_stage:
             config.mix.update(layers=(MIX_LAYER,), concentration=MIX_CONCENTRATION)
         return config
