@@ -1,7 +1,7 @@
 """Few-shot text classification with self-evolution mixup.
 
-The public surface is the command lines, the config fields and the names in `__all__`.
-Every other module is internal and may change.
+The public surface is the command lines, the config fields, `semix_jax.methods` and the names in
+`__all__`. Every other module is internal and may change.
 """
 
 import importlib

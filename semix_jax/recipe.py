@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -16,13 +17,14 @@ from semix_jax.augment.base import Augmenter, NoAugmenting
 from semix_jax.augment.cbert import CBERT, MAX_TOKENS
 from semix_jax.augment.eda import EDA
 from semix_jax.augment.wordnet import WordNet
-from semix_jax.config.validation import OF_THE_METHOD, flatten
+from semix_jax.config import own_code
+from semix_jax.config.validation import OF_THE_METHOD, bearing_on_results, flatten
 from semix_jax.data import parser, trees
 from semix_jax.data.examples import Examples, distinct_sentences
 from semix_jax.encoders import masked_lm, pretrained
 from semix_jax.encoders.backbones import WORD_ENCODERS, matmul_dtype
 from semix_jax.encoders.base import Backbone, Model
-from semix_jax.errors import UsageError, suggest
+from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting
 from semix_jax.pairing import aum, dmix
@@ -94,11 +96,15 @@ class Recipe:
 def split_method(method: str) -> tuple[str, str]:
     """Returns a method's base and suffix, or refuses it."""
     base, plus, suffix = method.partition("+")
-    if base not in (bases := [*AUGMENTERS, *MIXERS]):
+    if own_code.is_own(base):
+        _own_class(base)
+    elif base not in (bases := [*AUGMENTERS, *MIXERS]):
         raise UsageError(f"There is no method {base!r}. {suggest(base, bases)}")
-    if plus and suffix not in (suffixes := [name for name in PAIRINGS if name]):
+    if own_code.is_own(suffix):
+        own_code.load(suffix)
+    elif plus and suffix not in (suffixes := [name for name in PAIRINGS if name]):
         raise UsageError(f"There is no suffix {suffix!r} in {method}. {suggest(suffix, suffixes)}")
-    if suffix and base not in MIXERS:
+    if suffix and not _mixes(base):
         raise UsageError(
             f"{method} makes no sense: +{suffix} chooses partners, and {base} mixes nothing. "
             f"Use {base} alone, or one of {', '.join(MIXERS)}."
@@ -111,9 +117,8 @@ def first_stage_fields(config: ConfigDict) -> dict[str, Any]:
     fields = flatten(config.to_dict())
     own = {name: value for name, value in fields.items() if not name.startswith(_STAGE_2_ONLY)}
     # A word encoder's head is regularised in both stages, unless the method mixes.
-    return own | {
-        "mixes": config.encoder in WORD_ENCODERS and split_method(config.method)[0] in MIXERS
-    }
+    base, _ = split_method(config.method)
+    return own | {"mixes": config.encoder in WORD_ENCODERS and _mixes(base)}
 
 
 def build(
@@ -123,7 +128,7 @@ def build(
     # Guo et al. regularise their baselines, and leave that job to mixup where there is mixup.
     dropout, l2 = backbone.dropout, 0.0
     if config.encoder in WORD_ENCODERS:
-        dropout, l2 = (0.0, 0.0) if split_method(config.method)[0] in MIXERS else (dropout, 0.2)
+        dropout, l2 = (0.0, 0.0) if _mixes(split_method(config.method)[0]) else (dropout, 0.2)
     dropout = dropout if config.head.dropout is None else config.head.dropout
     l2 = l2 if config.head.l2 is None else config.head.l2
 
@@ -140,13 +145,16 @@ def build(
 
 def augmenter(config: ConfigDict, mesh: Mesh) -> Augmenter:
     base, _ = split_method(config.method)
-    return AUGMENTERS["none" if base in MIXERS else base](config, mesh)
+    if _mixes(base) or not own_code.is_own(base):
+        return AUGMENTERS["none" if _mixes(base) else base](config, mesh)
+    own = _built(base, _own_class(base).from_config, config)
+    own.identity = repr(bearing_on_results(config))  # Its code, and any field that it may read.
+    return own
 
 
 def method(config: ConfigDict, backbone: Backbone, trained_on: Sequence[Examples]) -> Method:
     """Builds the pairer, mixer and smoother."""
-    base, suffix = split_method(config.method)
-    pairing = PAIRINGS[suffix]
+    pairing = _pairing(split_method(config.method)[1])
     setting = Setting(
         depth=backbone.depth,
         layers=config.mix.layers or pairing.layers,
@@ -154,7 +162,7 @@ def method(config: ConfigDict, backbone: Backbone, trained_on: Sequence[Examples
         has_pairs=trained_on[0].has_pairs,
         parses=functools.partial(_parses, config.treemix, trained_on),
     )
-    mixer = _mixer(base, suffix, setting)
+    mixer = _mixer(config, setting)
     shares = _shares(pairing.shares or mixer.shares or _UNUSED_SHARES, config.mix)
     smoother = SMOOTHERS[pairing.smoother if config.smoother == "auto" else config.smoother]
     objective = Objective(mixer, smoother)
@@ -168,14 +176,49 @@ def _shares(usual: Beta, options: ConfigDict) -> Shares:
     return Beta(options.concentration or usual.concentration, usual.folded, per_pair)
 
 
-def _mixer(base: str, suffix: str, setting: Setting) -> Mixer:
-    mixer = MIXERS[base](setting) if base in MIXERS else NoMixing()
+def _mixes(base: str) -> bool:
+    return issubclass(_own_class(base), Mixer) if own_code.is_own(base) else base in MIXERS
+
+
+def _own_class(name: str) -> Any:
+    if not (inspect.isclass(own := own_code.load(name)) and issubclass(own, Mixer | Augmenter)):
+        raise UsageError(
+            f"{name} is no mixer or augmenter. Subclass semix_jax.methods.Mixer or Augmenter, "
+            f"or name a pairer after a mixer, as in tmix+{name}."
+        )
+    return own
+
+
+def _built(name: str, build: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return build(*arguments)
+    except Exception as error:  # It is the user's own code.
+        raise UsageError(
+            f"Cannot build {name} ({type(error).__name__}: {first_line(error)}). "
+            "See docs/own-methods.md."
+        ) from error
+
+
+def _pairing(suffix: str) -> Pairing:
+    if own_code.is_own(suffix):
+        return Pairing(functools.partial(_built, suffix, own_code.load(suffix)))
+    return PAIRINGS[suffix]
+
+
+def _mixer(config: ConfigDict, setting: Setting) -> Mixer:
+    base, suffix = split_method(config.method)
+    if not _mixes(base):
+        return NoMixing()
+    if own_code.is_own(base):
+        mixer = _built(base, _own_class(base).from_config, config)
+    else:
+        mixer = MIXERS[base](setting)
     if suffix == "dmix" and mixer.shares is None:
         raise UsageError(
             f"{base}+dmix makes no sense: DMix learns the share, and {base} takes it from the "
             f"span that it swaps. Use {base}+se, {base}+aum or tmix+dmix."
         )
-    weights = PAIRINGS[suffix].loss_weights or mixer.loss_weights
+    weights = _pairing(suffix).loss_weights or mixer.loss_weights
     if suffix == "se" and not weights[0]:
         weights = Mixer.loss_weights  # SE trains on the originals too.
     return dataclasses.replace(mixer, loss_weights=weights)
@@ -186,7 +229,7 @@ def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, exampl
     (base, suffix), mixer = split_method(config.method), second.method.objective.mixer
     if suffix and not first.schedule(examples).updates:
         _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
-    draws_shares = base in MIXERS and mixer.shares is not None and suffix != "dmix"
+    draws_shares = _mixes(base) and mixer.shares is not None and suffix != "dmix"
     idle = {
         "order": config.order != "easy_to_hard" and suffix != "se",
         "mix.layers": config.mix.layers is not None and base != "tmix",
@@ -194,7 +237,7 @@ def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, exampl
         "mix.draw": config.mix.draw == "per_pair" and not draws_shares,
         "mix.weight": config.mix.weight is not None and not draws_shares,
     }
-    if any(idle.values()):
+    if any(idle.values()) and not own_code.is_own(config.method):
         _log.warning("%s ignores %s.", config.method, ", ".join(k for k in idle if idle[k]))
 
 

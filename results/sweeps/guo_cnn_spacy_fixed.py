@@ -10,4 +10,6 @@ grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))
 
 
 def get_sweep() -> list[dict]:
-    return grids(paper="guo_table6", **{"words.vectors": "en_core_web_md.txt", "words.frozen": True})
+    return grids(
+        paper="guo_table6", **{"words.vectors": "en_core_web_md.txt", "words.frozen": True}
+    )

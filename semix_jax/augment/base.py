@@ -4,9 +4,10 @@ import abc
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from ml_collections import ConfigDict
 
 from semix_jax import __version__
 from semix_jax.data.examples import Examples
@@ -25,6 +26,11 @@ class Augmenter(abc.ABC):
 
     identity: str  # Differs whenever its output could.
     makes_copies = True
+
+    @classmethod
+    def from_config(cls, config: ConfigDict) -> Self:
+        """Builds an augmenter of the user's own, which overrides this to read fields."""
+        return cls()
 
     @abc.abstractmethod
     def variants(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from semix_jax.config import get_config
+from semix_jax.config import get_config, own_code
 from semix_jax.errors import UsageError
 
 Rule = tuple[Callable[[Any], bool], str]
@@ -76,10 +76,11 @@ _RULES: dict[str, Rule] = {
     ),
     "cbert.epochs": _at_least(0),
 }
+CODE = "code"  # Stored beside the fields: a digest of the user's own method.
 # Only some methods use these fields, and only in stage 2.
 OF_THE_METHOD = (
     *("alpha", "order", "curriculum", "budget", "smoother", "mix."),
-    *("treemix.", "eda.", "backtranslation.", "cbert."),
+    *("treemix.", "eda.", "backtranslation.", "cbert.", CODE),
 )
 _INCIDENTAL = ("seeds.", "data.dir.", "source.", "mesh.", "rematerialize.", "checkpoint_seconds.")
 # A stored run that lacks a field is taken to have used its default. Where that is wrong, because
@@ -105,11 +106,17 @@ def check(config: ConfigDict) -> None:
         raise UsageError("mix.weight fixes λ, and mix.concentration draws it. Set only one.")
 
 
+def allowed(field: str) -> str:
+    """Says in words which values a field may take, if that is limited."""
+    return _RULES[field][1] if field in _RULES else ""
+
+
 def bearing_on_results(config: ConfigDict) -> dict[str, Any]:
     """Returns the fields that can change a seed's result, those that a user added included."""
     fields = flatten(config.to_dict())
     left_out = {*incidental(config), *_idle(fields)}
-    return {name: value for name, value in fields.items() if name not in left_out}
+    code = {CODE: digest} if (digest := own_code.digest(config.method)) else {}
+    return {name: value for name, value in fields.items() if name not in left_out} | code
 
 
 def incidental(config: ConfigDict) -> dict[str, Any]:
@@ -126,6 +133,8 @@ def earlier_values(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def _idle(fields: Mapping[str, Any]) -> list[str]:
     """Names the fields added since release 0.1 that do nothing to a run, so its results stand."""
+    if own_code.is_own(fields["method"]):
+        return []  # It may read any field.
     base, _, suffix = fields["method"].partition("+")
     is_guos = base in ("wordmixup", "senmixup") and suffix not in ("aum", "dmix")
     matters = {

@@ -51,17 +51,21 @@ class Task:
         return digest.hexdigest()
 
 
+def name_of(config: ConfigDict) -> str:
+    return Path(config.data.train_file).stem if config.data.train_file else config.task
+
+
 def load(config: ConfigDict) -> Task:
     data, source = config.data, config.source
     dev = evaluation = None
     if data.train_file:
-        name, rows = Path(data.train_file).stem, _read_file(data.train_file, data)
+        rows = _read_file(data.train_file, data)
         target = _target(find_classes(row.label for row in rows), rows[0].label, data.train_file)
         train = Examples.of(rows, target, data.train_file)
     elif not source.train.splits:
         raise UsageError("The config names no task. Give --config.data.train_file.")
     else:
-        name, target = config.task, _target(tuple(source.classes), 0, config.task)
+        target = _target(tuple(source.classes), 0, config.task)
         train = _read_source(source.train, config, target)
         dev = _read_source(source.dev, config, target) if source.dev.splits else None
 
@@ -82,7 +86,7 @@ def load(config: ConfigDict) -> Task:
             "Only one of the training and evaluation sets holds sentence pairs. "
             "Give both the same text columns."
         )
-    return Task(name, train, dev, evaluation)
+    return Task(name_of(config), train, dev, evaluation)
 
 
 def _hold_out(rows: Examples, fraction: float) -> tuple[Examples, Examples]:

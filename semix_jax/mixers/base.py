@@ -3,12 +3,13 @@
 import abc
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import jax
 import numpy as np
 import tokenizers
 from flax import struct
+from ml_collections import ConfigDict
 
 from semix_jax.data.packing import Array, Texts
 from semix_jax.data.tokens import NO_TOKENS, Corpus
@@ -88,6 +89,11 @@ class Mixer(abc.ABC):
     needs_words: ClassVar[bool] = True
     growth: ClassVar[float] = 1.0
     loss_weights: tuple[float, float] = dataclasses.field(default=(0.5, 0.5), kw_only=True)
+
+    @classmethod
+    def from_config(cls, config: ConfigDict) -> Self:
+        """Builds a mixer of the user's own, which overrides this to read fields."""
+        return cls()
 
     def draft(self, corpus: Corpus, pairs: Pairs, rng: np.random.Generator) -> Drafts:
         """Runs on the host. By default a mixture has no tokens of its own."""

@@ -1,14 +1,23 @@
 """The claims of Zheng et al. and Guo et al., and the verdict of our runs on each."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
 from semix_jax.studies import published
 from semix_jax.studies.lines import Line
-from semix_jax.studies.study import Difference, Score, Study, accuracy, comparisons, difference
-from semix_jax.studies.typesetting import ReportTable
+from semix_jax.studies.study import (
+    Comparison,
+    Difference,
+    Score,
+    Study,
+    accuracy,
+    comparisons,
+    difference,
+)
+from semix_jax.studies.typesetting import ReportTable, count_range
 
 
 class Claim(NamedTuple):
@@ -45,9 +54,14 @@ CLAIMS = (
     Claim("guo_table2", "Mixup improves a CNN with random tuned vectors", _GUO),
     Claim("guo_table3", "Mixup improves an LSTM with random tuned vectors", _GUO),
     Claim("guo_table4", "Mixup improves a CNN with random fixed vectors", _GUO),
-    Claim("guo_table5", "Mixup improves a CNN with GloVe, tuned", _GUO),
-    Claim("guo_table6", "Mixup improves a CNN with GloVe, fixed", _GUO),
+    Claim("guo_table5", "Mixup improves a CNN with pretrained tuned vectors", _GUO),
+    Claim("guo_table6", "Mixup improves a CNN with pretrained fixed vectors", _GUO),
 )
+_READINGS = {
+    ("curriculum", "per_epoch"): "per-epoch order",
+    ("budget", "equal_passes"): "equal passes",
+    ("mix.draw", "per_batch"): "λ per batch",
+}
 _NOTE = (
     "Differences are in points of accuracy, or for flatness in hundredths of a nat, paired by "
     "seed, with 95% intervals that are not corrected for the number of claims. A claim holds if "
@@ -61,11 +75,11 @@ def table(studies: Sequence[Study]) -> ReportTable | None:
     rows = [row for claim in CLAIMS for study in studies for row in _judged(claim, study)]
     tested = {statement for statement, *_ in rows}
     untested = [
-        [claim.statement, "", "no comparison", "", "", "cannot tell"]
+        [claim.statement, "", "no comparison", "", "", "cannot tell", ""]
         for claim in CLAIMS
         if claim.statement not in tested
     ]
-    header = ["Claim", "Sweep", "Basis", "Paper", "Ours", "Verdict"]
+    header = ["Claim", "Sweep", "Basis", "Paper", "Ours", "Verdict", "Size"]
     return ReportTable(header, rows + untested, _NOTE) if rows else None
 
 
@@ -76,7 +90,6 @@ def verdict(found: Difference, claimed: float | None) -> str:
 
 
 def _judged(claim: Claim, whole: Study) -> Iterator[list[str]]:
-    """Judges on the comparisons with the most seeds, so that one failed run hides no claim."""
     study = whole.transferred() if claim.on_transfer else whole
     if study is None or study.paper != claim.paper:
         return
@@ -87,15 +100,37 @@ def _judged(claim: Claim, whole: Study) -> Iterator[list[str]]:
         if variant.has({claim.field: better})
         and (other := study.counterpart(variant, {claim.field: worse}))
     ]
-    shared = [(sorted(set(a) & set(b)), a, b) for a, b in comparisons(pairs, study.tasks)]
-    if not (seeds := max((own for own, _, _ in shared), key=len, default=[])):
-        return
+    by_reading: dict[str, list[Comparison]] = {}
+    for a, b in comparisons(pairs, study.tasks):
+        if seeds := a.keys() & b.keys():
+            by_reading.setdefault(_reading(a[min(seeds)]), []).append((a, b))
+    for reading, compared in by_reading.items():
+        yield [claim.statement, whole.name, *_outcome(claim, reading, compared)]
+
+
+def _reading(line: Line) -> str:
+    """Names the way that a run reads its paper. Runs of two readings are never averaged."""
+    settings = line["settings"]
+    said = [words for (name, value), words in _READINGS.items() if settings.get(name) == value]
+    said += ["fixed λ"] * (settings.get("mix.weight") is not None)
+    said += [PurePath(vectors).stem] if (vectors := settings.get("words.vectors")) else []
+    return ", ".join([line["encoder"].split("/")[-1], *said])
+
+
+def _outcome(claim: Claim, reading: str, found: Sequence[Comparison]) -> list[str]:
+    """Judges on the comparisons with the most seeds, so that one failed run hides no claim."""
+    shared = [(sorted(a.keys() & b.keys()), a, b) for a, b in found]
+    seeds = max((own for own, _, _ in shared), key=len)
     compared = [(a, b) for own, a, b in shared if own == seeds]
-    found = difference(compared, claim.score)
-    assert found is not None
+    ours = difference(compared, claim.score)
+    assert ours is not None
     firsts = [(a[seeds[0]], b[seeds[0]]) for a, b in compared]
     gain = float(np.mean([published.accuracy(a) - published.accuracy(b) for a, b in firsts]))
     claimed, shown = (None, "") if np.isnan(gain) else (gain, f"{gain:+.1f}")
-    encoders = ", ".join(sorted({line["encoder"].split("/")[-1] for line, _ in firsts}))
-    basis = f"{encoders}; {len(compared)} comparison(s), {len(seeds)} seed(s)"
-    yield [claim.statement, whole.name, basis, shown, str(found), verdict(found, claimed)]
+    basis = f"{reading}; {len(compared)} comparison(s), {len(seeds)} seed(s)"
+    size = (
+        f"{len({line['task'] for line, _ in firsts})} task(s), "
+        f"{count_range(line['updates'] for line, _ in firsts)} updates, "
+        f"{count_range(line['eval_rows'] for line, _ in firsts)} rows scored"
+    )
+    return [basis, shown, str(ours), verdict(ours, claimed), size]

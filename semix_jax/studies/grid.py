@@ -6,6 +6,7 @@ import functools
 import hashlib
 import itertools
 import json
+import logging
 import math
 import operator
 import runpy
@@ -16,13 +17,16 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from semix_jax import recipe
+from semix_jax.classifier.presets import PRESETS
 from semix_jax.config import files as config_files
-from semix_jax.config import validation
+from semix_jax.config import get_config, validation
 from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.studies.published import PAPERS
 
+_log = logging.getLogger(__name__)
 MAX_CELLS = 10_000
-_NOT_FIELDS = ("config", "paper", "transfer", "surface")
+_NOT_FIELDS = ("config", "paper", "transfer", "surface", "preset")
+_CLASSIFIER_OPTIONS = ("method", "encoder")
 _IMPLIED = validation.implied_values()
 
 
@@ -34,19 +38,32 @@ class Cell:
     paper: str | None = None  # The published table or figure that it belongs to.
     transfer: tuple[str, ...] = ()  # The configs of other tasks to score it on.
     surface: int = 0  # Points along each side of its loss surface.
+    preset: str | None = None  # The classifier's, which is then fitted in place of an experiment.
+
+    @property
+    def classifier_options(self) -> dict[str, str]:
+        return {name: self.config[name] for name in _CLASSIFIER_OPTIONS if name in self.given}
+
+    @property
+    def method(self) -> str:
+        if not self.preset:
+            return self.config.method
+        options = ", ".join(self.classifier_options.values())
+        return f"{self.preset} preset{f' ({options})' * bool(options)}"
 
     @property
     def settings(self) -> dict[str, Any]:
         """The fields that bear on a result, if they were set or differ from Zheng's protocol."""
-        fields, shown = validation.bearing_on_results(self.config), {*self.given, *self._changed()}
-        return {name: value for name, value in fields.items() if name in shown}
+        shown = {*self.given, *self._changed()}
+        return {name: value for name, value in self._fields().items() if name in shown}
 
     @property
     def name(self) -> str:
         """Is equal for cells that give equal results, also in different sweeps."""
         parts = self._changed(), self.transfer, self.surface
         identity = json.dumps(parts, sort_keys=True)
-        return f"{self.config.method}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+        kind = self.preset or self.config.method.replace(":", ".")  # It names a folder.
+        return f"{kind}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
 
     @property
     def first_stage(self) -> str:
@@ -54,8 +71,15 @@ class Cell:
         return json.dumps(recipe.first_stage_fields(self.config), sort_keys=True)
 
     def _changed(self) -> dict[str, Any]:
+        changed = {name: v for name, v in self._fields().items() if v != _IMPLIED.get(name)}
+        return changed | ({"preset": self.method} if self.preset else {})
+
+    def _fields(self) -> dict[str, Any]:
         fields = validation.bearing_on_results(self.config)
-        return {name: value for name, value in fields.items() if value != _IMPLIED.get(name)}
+        if not self.preset:
+            return fields
+        kept = ("task", "data.", *[validation.CODE] * ("method" in self.given))
+        return {name: value for name, value in fields.items() if name.startswith(kept)}
 
 
 def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
@@ -90,9 +114,14 @@ def cells(path: Path, overrides: Mapping[str, str]) -> list[Cell]:
 
 
 def _cell(path: Path, point: dict[str, Any], overrides: Mapping[str, str]) -> Cell:
-    if "config" not in point:
-        raise UsageError(f'{path} has a grid with no "config". Name one, such as "rte".')
-    config = config_files.load(config_files.locate(str(point["config"])))
+    if "config" in point:
+        config = config_files.load(config_files.locate(str(point["config"])))
+    elif "data.train_file" in {*point, *overrides}:
+        config = get_config()
+    else:
+        raise UsageError(
+            f'{path} has a grid with no task. Give "config", such as "rte", or "data.train_file".'
+        )
     given = {name: value for name, value in point.items() if name not in _NOT_FIELDS}
     for name, value in {**given, **overrides}.items():
         config_files.check_field(str(name), config)
@@ -106,9 +135,22 @@ def _cell(path: Path, point: dict[str, Any], overrides: Mapping[str, str]) -> Ce
     recipe.split_method(config.method)
 
     measures = point.get("paper"), point.get("transfer", ()), point.get("surface", 0)
-    cell = Cell(path.stem, config, {**given, **overrides}, *measures)
+    cell = Cell(path.stem, config, {**given, **overrides}, *measures, point.get("preset"))
     _check_measures(cell, path)
+    if cell.preset is not None:
+        _check_preset(cell)
     return cell
+
+
+def _check_preset(cell: Cell) -> None:
+    if cell.preset not in tuple(PRESETS):
+        hint = suggest(str(cell.preset), PRESETS)
+        raise UsageError(f"There is no preset {cell.preset!r}. {hint}")
+    if cell.transfer or cell.surface:
+        raise UsageError("Transfer and surfaces are for experiments. Give presets their own grid.")
+    used = {*cell.settings, *cell.classifier_options, *validation.incidental(cell.config)}
+    if ignored := [name for name in cell.given if name not in used]:
+        _log.warning("The %s ignores %s.", cell.method, ", ".join(ignored))
 
 
 def _check_measures(cell: Cell, path: Path) -> None:
@@ -120,7 +162,8 @@ def _check_measures(cell: Cell, path: Path) -> None:
         config_files.locate(str(target))
     if type(cell.surface) is not int or cell.surface not in (0, *range(3, 102, 2)):
         raise UsageError(f'In {path}, give "surface" an odd number of points, from 3 to 101.')
-    if cell.config.data.folds and (cell.transfer or cell.surface):
+    is_cross_validated = cell.config.data.folds and not cell.config.data.eval_fraction
+    if is_cross_validated and (cell.transfer or cell.surface):
         raise UsageError("Transfer and surfaces need one model a seed. Set data.folds to 0.")
 
 

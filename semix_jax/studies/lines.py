@@ -72,5 +72,7 @@ def _parsed(text: bytes, place: str) -> Line:
         raise UsageError(f"{place} is from a later release. Upgrade semix-jax.")
     if not is_whole:
         raise UsageError(f"{place} is not a result of `semix sweep`. Mend or move that file.")
+    if "preset" in line:
+        return line
     earlier = earlier_values({"method": line["method"], **line["settings"]})
     return line | {"settings": earlier | line["settings"]}

@@ -8,7 +8,7 @@ from semix_jax.studies.lines import Line
 _GUO_TASKS = ("guo_trec", "guo_sst1", "guo_sst2", "guo_subj", "guo_mr")
 _AMAZON, _ROTTEN = "amazon_counterfactual", "rotten_tomatoes"
 
-# For each table: its tasks, the fields besides the method that identify a row, and the rows.
+# For each table: its tasks, the fields that may tell a method's rows apart, and the rows.
 _TABLES: dict[str, tuple[tuple[str, ...], tuple[str, ...], dict[Any, tuple[float, ...]]]] = {
     "zheng_table1": (
         ("sst2", "rte", "mrpc", "cb", _ROTTEN, "subj", _AMAZON),
@@ -59,7 +59,7 @@ _TABLES: dict[str, tuple[tuple[str, ...], tuple[str, ...], dict[Any, tuple[float
     ),
     "zheng_table6": (
         ("sst2",),
-        ("mix.concentration",),
+        ("mix.concentration", "mix.weight"),
         {
             ("tmix", 0.1): (55.01,),
             ("tmix", 0.2): (54.94,),
@@ -108,6 +108,7 @@ PAPERS = (*_TABLES, *(f"zheng_figure{number}" for number in range(2, 6)))
 def accuracy(line: Line) -> float:
     """Returns the published accuracy for a run's task and variant, or NaN if there is none."""
     tasks, fields, rows = _TABLES.get(line["paper"], ((), (), {}))
-    key = (line["method"], *map(line["settings"].get, fields)) if fields else line["method"]
+    values = filter(None, map(line["settings"].get, fields))
+    key = (line["method"], *values) if fields else line["method"]
     is_printed = key in rows and line["task"] in tasks
     return rows[key][tasks.index(line["task"])] if is_printed else math.nan

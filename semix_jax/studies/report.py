@@ -1,10 +1,9 @@
-"""Makes the report of some sweeps: one Markdown page, with LaTeX tables and PNG figures."""
+"""Makes the report of some sweeps: one Markdown page, with LaTeX tables and figures."""
 
-import io
 import re
 from collections.abc import Sequence
 
-import matplotlib
+from matplotlib.figure import Figure
 
 from semix_jax.studies import claims, figures, tables, typesetting
 from semix_jax.studies.lines import Line
@@ -16,16 +15,26 @@ PAGE = "results.md"
 
 def files(lines: Sequence[Line]) -> dict[str, bytes]:
     """Returns the contents of each file of the report, by file name."""
+    texts, drawn = parts(lines)
+    return {name: text.encode() for name, text in texts.items()} | {
+        f"{name}.{kind}": figures.render(figure, kind)
+        for name, figure in drawn.items()
+        for kind in figures.FORMATS
+    }
+
+
+def parts(lines: Sequence[Line]) -> tuple[dict[str, str], dict[str, Figure]]:
+    """Returns the page and tables by file name, and the figures by their files' stem."""
     by_sweep: dict[str, list[Line]] = {}
     for line in lines:
         by_sweep.setdefault(line["sweep"], []).append(line)
     studies = [Study.of(name, own) for name, own in by_sweep.items()]
-    page, made = ["# Results\n"], {}
+    page, made, drawn = ["# Results\n"], {}, {}
 
     def add(name: str, table: ReportTable | None) -> None:
         if table:
             page.append(table.markdown())
-            made[f"{_file_name(name)}.tex"] = table.latex().encode()
+            made[f"{_file_name(name)}.tex"] = table.latex()
 
     add("claims", claims.table(studies))
     page.append(f"## Legend\n\n{tables.SCORES_LEGEND} {tables.DIFFERENCES_LEGEND}\n")
@@ -34,13 +43,10 @@ def files(lines: Sequence[Line]) -> dict[str, bytes]:
         for each in filter(None, (study, study.transferred())):
             add(f"{each.name}_scores", tables.of_scores(each))
             add(f"{each.name}_differences", tables.of_differences(each))
-        with matplotlib.rc_context({"text.parse_math": False}):  # A setting may hold a $.
-            for kind, figure in figures.of(study):
-                name = f"{_file_name(f'{study.name}_{kind}')}.png"
-                figure.savefig(image := io.BytesIO(), format="png", dpi=130)
-                made[name] = image.getvalue()
-                page.append(f"![{name}]({name})\n")
-    return made | {PAGE: "\n".join(page).encode()}
+        for kind, figure in figures.of(study).items():
+            drawn[name := _file_name(f"{study.name}_{kind}")] = figure
+            page.append(f"![{name}]({name}.png)\n")
+    return made | {PAGE: "\n".join(page)}, drawn
 
 
 def _file_name(name: str) -> str:

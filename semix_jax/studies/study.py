@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import ttest_1samp
 
 from semix_jax.config import get_config
-from semix_jax.config.validation import OF_THE_METHOD, flatten
+from semix_jax.config.validation import CODE, OF_THE_METHOD, flatten
 from semix_jax.studies.lines import Line
 
 Score = Callable[[Line], float]
@@ -52,6 +52,14 @@ class Variant:
     def title(self) -> str:
         return ", ".join(filter(None, [self.method, format_settings(self.settings)]))
 
+    @property
+    def is_preset(self) -> bool:
+        return any("preset" in line for runs in self.runs.values() for line in runs.values())
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if name.startswith("data.")}
+
     def has(self, settings: Mapping[str, Any]) -> bool:
         own = {"method": self.method, **self.settings}
         return all(own.get(name, _DEFAULTS.get(name)) == value for name, value in settings.items())
@@ -73,26 +81,35 @@ class Study(NamedTuple):
         fields = dict.fromkeys(field for line in lines for field in line["settings"])
         values = collections.defaultdict(set)
         for line, field in itertools.product(lines, fields):
-            values[line["task"], field].add(json.dumps(_setting(line, field)))
+            if _applies(field, line):
+                values[line["task"], field].add(json.dumps(_setting(line, field)))
         varying = {field for (_, field), seen in values.items() if len(seen) > 1} - {"method"}
+        versions = {(line["method"], line["settings"].get(CODE)) for line in lines}
+        if len(versions) == len(dict(versions)):  # No method has run with two versions of its code.
+            varying.discard(CODE)
         variants: dict[str, Variant] = {}
         for line in lines:
             own = {
                 field: _setting(line, field)
                 for field in fields
                 if field in varying
+                and _applies(field, line)
                 and (field in line["settings"] or not field.startswith(OF_THE_METHOD))
             }
             key = json.dumps([line["method"], own])
             variant = variants.setdefault(key, Variant(line["method"], own, {}))
             variant.runs.setdefault(line["task"], {})[line["seed"]] = line
 
-        constant = [f for f in {"encoder": 0} | fields if f not in {"task", "method", *varying}]
-        by_task = {line["task"]: {f: _setting(line, f) for f in constant} for line in lines}
+        constant = [
+            f for f in {"encoder": 0} | fields if f not in {"task", "method", CODE, *varying}
+        ]
+        by_task: dict[str, dict[str, Any]] = {task: {} for task in tasks}
+        for line in lines:
+            by_task[line["task"]] |= {f: _setting(line, f) for f in constant if _applies(f, line)}
         common = {
             field: value
             for field, value in by_task[tasks[0]].items()
-            if all(own[field] == value for own in by_task.values())
+            if all(own.get(field) == value for own in by_task.values())
         }
         by_task = {
             task: {f: v for f, v in own.items() if f not in common and v != _DEFAULTS.get(f)}
@@ -120,12 +137,16 @@ class Study(NamedTuple):
         return None
 
     def baseline(self, variant: Variant) -> Variant | None:
-        """Finds the same mixer with no suffix, else `none`, else the method's first variant."""
-        simpler = variant.method.partition("+")[0], "none"
+        """Finds the same mixer with no suffix, else `none`, else the first method or variant."""
+        simpler, leading = _simpler(variant.method), self.variants[0].method
+        if variant.method not in _simpler(leading):  # Or each would be the other's baseline.
+            simpler.append(leading)
         for method in (name for name in simpler if name != variant.method):
             if other := self.counterpart(variant, {"method": method}):
                 return other
         first = next(other for other in self.variants if other.method == variant.method)
+        if first is variant and variant.is_preset:  # It shares only its data with an experiment.
+            first = next(other for other in self.variants if other.data == variant.data)
         return None if first is variant else first
 
 
@@ -142,6 +163,14 @@ def difference(compared: Sequence[Comparison], score: Score = accuracy) -> Diffe
 
 def format_settings(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def _simpler(method: str) -> list[str]:
+    return [method.partition("+")[0], "none"]
+
+
+def _applies(field: str, line: Line) -> bool:
+    return "preset" not in line or field.startswith(("data.", CODE))
 
 
 def _setting(line: Line, field: str) -> Any:

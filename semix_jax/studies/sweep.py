@@ -6,21 +6,21 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import jax
 from jax.sharding import Mesh
 from ml_collections import ConfigDict
 
+from semix_jax.config.validation import CODE
 from semix_jax.data import tasks
 from semix_jax.errors import UsageError, first_line
 from semix_jax.experiment import runner
 from semix_jax.experiment.setup import Extras, Instrument
 from semix_jax.experiment.stage_cache import StageCache
 from semix_jax.results.workdir import file_stamps
-from semix_jax.studies import lines, surface, training_fit, transfer
+from semix_jax.studies import lines, presets, surface, training_fit, transfer, workdirs
 from semix_jax.studies.grid import Cell
 
 _log = logging.getLogger(__name__)
@@ -54,24 +54,43 @@ def run(
     for done, cell in enumerate(waiting):
         if done and cell.first_stage != waiting[done - 1].first_stage:
             kept.clear()
-            if cell.config.task != waiting[done - 1].config.task:
+            if tasks.name_of(cell.config) != tasks.name_of(waiting[done - 1].config):
                 jax.clear_caches()  # Another task has other shapes.
-        title = " ".join([cell.config.task, *map("{0[0]}={0[1]}".format, cell.given.items())])
-        left = _time_left(time.perf_counter() - started, done, len(waiting))
+        title, left = _title(cell), _time_left(time.perf_counter() - started, done, len(waiting))
         _log.info("Cell %d of %d%s: %s", done + 1, len(waiting), left, title)
-        folder, extras = workdir / "cells" / cell.name, Extras(kept, _instruments(cell))
         try:
-            results = runner.run(_with_earlier_seeds(cell.config, folder), folder, mesh, extras)
+            runs = list(
+                presets.run(cell) if cell.preset else _experiment(cell, workdir, mesh, kept)
+            )
         except Exception as error:  # Such as a full device, or a missing model.
             failed += 1
             cause = error if isinstance(error, UsageError) else first_line(error)
             _log.warning("Warning: %s failed: %s", title, cause)
         else:
-            runs = [each for each in results["runs"] if each["seed"] in cell.config.seeds]
-            origin = {"inputs": inputs.of(cell.config)}
-            written.add(cell.sweep, [_line(cell, results, each, folder) | origin for each in runs])
+            place = {"sweep": cell.sweep, "paper": cell.paper, "cell": cell.name}
+            origin = {"settings": cell.settings, "inputs": inputs.of(cell.config)}
+            written.add(cell.sweep, [place | each | origin for each in runs])
     if failed:
         raise UsageError(f"{failed} cell(s) failed; see above. The same command tries them again.")
+
+
+def _experiment(
+    cell: Cell, workdir: Path, mesh: Mesh | None, kept: StageCache
+) -> Iterator[lines.Line]:
+    folder, extras = workdir / "cells" / cell.name, Extras(kept, _instruments(cell))
+    results = runner.run(_with_earlier_seeds(cell.config, folder), folder, mesh, extras)
+    for each in results["runs"]:
+        if each["seed"] in cell.config.seeds:
+            line = workdirs.line(results, each, folder, extras.instruments)
+            line["train_accuracy"] = line.pop("training_fit")[0]["accuracy"]
+            yield line
+
+
+def _title(cell: Cell) -> str:
+    code = cell.settings.get(CODE)
+    shown = {"preset": cell.preset, **cell.given, CODE: code}
+    said = (f"{name}={value}" for name, value in shown.items() if value is not None)
+    return " ".join([tasks.name_of(cell.config), *said])
 
 
 class _Inputs:
@@ -102,19 +121,6 @@ def _instruments(cell: Cell) -> dict[str, Instrument]:
     if cell.surface:
         instruments["surface"] = functools.partial(surface.measure, cell.surface)
     return instruments
-
-
-def _line(cell: Cell, results: dict[str, Any], run: dict[str, Any], folder: Path) -> lines.Line:
-    line: lines.Line = {"sweep": cell.sweep, "paper": cell.paper, "cell": cell.name}
-    line |= {name: results[name] for name in ("task", "method", "encoder")} | run
-    line |= {name: results[name] for name in ("eval_rows", "majority", "majority_macro_f1")}
-    line["settings"] = cell.settings
-    own = folder / f"seed_{run['seed']}"
-    for name in ("curve", *_instruments(cell)):
-        for path in filter(Path.exists, (own / f"{name}.jsonl", own / f"fold_0/{name}.jsonl")):
-            line[name] = list(map(json.loads, path.read_bytes().splitlines()))
-    line["train_accuracy"] = line.pop("training_fit")[0]["accuracy"]
-    return line
 
 
 def _time_left(seconds: float, done: int, total: int) -> str:

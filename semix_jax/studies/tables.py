@@ -1,6 +1,7 @@
 """The two tables of a study: each variant's scores, and its difference from its baseline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from semix_jax.results import scores
 from semix_jax.studies import published
 from semix_jax.studies.lines import Line
 from semix_jax.studies.study import Study, Variant, comparisons, difference, format_settings
-from semix_jax.studies.typesetting import ReportTable
+from semix_jax.studies.typesetting import ReportTable, count_range
 
 SCORES_LEGEND = (
     "A score is the mean accuracy ± its standard deviation over seeds, then (macro-F1) and "
@@ -24,15 +25,24 @@ def of_scores(study: Study) -> ReportTable:
         for variant in study.variants
     ]
     rows.append(["majority class", *(_majority(study, tasks) for tasks in columns.values())])
+    return ReportTable(["Method", *columns], rows, " ".join(_notes(study)), SCORES_LEGEND)
+
+
+def _notes(study: Study) -> Iterator[str]:
     seeds = [len(runs) for variant in study.variants for runs in variant.runs.values()]
-    fits = [100 * line["train_accuracy"] for line in study.lines]
-    note = (
-        f"Seeds: {_range(seeds)}. Updates: {_range(line['updates'] for line in study.lines)}. "
-        f"Accuracy on the training rows: mean {np.mean(fits):.1f}, lowest {min(fits):.1f}. "
-        f"Evaluation rows: {_range(line['eval_rows'] for line in study.lines)}. "
-        f"Settings: {format_settings(study.common)}."
-    ) + "".join(f" For {t}: {format_settings(own)}." for t, own in study.by_task.items() if own)
-    return ReportTable(["Method", *columns], rows, note, SCORES_LEGEND)
+    yield f"Seeds: {count_range(seeds)}."
+    if updates := _known("updates", study):
+        yield f"Updates: {count_range(updates)}."
+    if fits := [100 * fit for fit in _known("train_accuracy", study)]:
+        yield f"Accuracy on the training rows: mean {np.mean(fits):.1f}, lowest {min(fits):.1f}."
+    yield f"Evaluation rows: {count_range(_known('eval_rows', study))}."
+    if study.common:
+        yield f"Settings: {format_settings(study.common)}."
+    yield from (f"For {t}: {format_settings(own)}." for t, own in study.by_task.items() if own)
+
+
+def _known(measure: str, study: Study) -> list[Any]:
+    return [line[measure] for line in study.lines if line.get(measure) is not None]
 
 
 def of_differences(study: Study) -> ReportTable | None:
@@ -72,8 +82,3 @@ def _majority(study: Study, tasks: Sequence[str]) -> str:
     if len(shares) > len(tasks):
         return "varies"
     return "{:.1f} ({:.1f})".format(*100 * np.mean(shares, axis=0))
-
-
-def _range(counts: Iterable[int]) -> str:
-    low, *_, high = sorted([*counts] * 2)
-    return f"{low:,}" if low == high else f"{low:,} to {high:,}"

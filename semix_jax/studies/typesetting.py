@@ -1,6 +1,7 @@
 """Writes tables as Markdown and LaTeX, escaping names and settings so that they stay text."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _LATEX = {
@@ -49,6 +50,11 @@ class ReportTable(NamedTuple):
 def markdown(text: str) -> str:
     """Escapes markup. Underscores inside a word, and brackets that open no link, need no escape."""
     return re.sub(r"[\\`*<|&$~]|\b_|_\b|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))
+
+
+def count_range(counts: Iterable[int]) -> str:
+    low, *_, high = sorted([*counts] * 2)
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
 
 def _latex(text: str) -> str:

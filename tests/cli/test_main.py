@@ -87,3 +87,17 @@ def test_a_flag_given_twice_is_refused(tmp_path, module, arguments, flag):
 def test_a_flag_may_be_repeated_where_no_value_is_lost(tmp_path):
     repeats = "--config=demo", "--config", "demo", "--local_device_ids=0", "--local_device_ids=1"
     assert "--workdir must be" in command(tmp_path, *repeats, "--workdir=s3://bucket").stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "expected"),
+    [
+        ("main", ["--help"], ["--workdir", "--config.method=tmix+se", "per_stage, per_epoch"]),
+        ("main", ["--config=guo_trec", "-h"], ["--config.encoder=cnn", "--config.data.train_file"]),
+        ("check", ["--help"], ["--topology", "--config.batch_size=32"]),
+    ],
+)
+def test_help_lists_the_fields(tmp_path, module, arguments, expected):
+    done = command(tmp_path, *arguments, module=module)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [each for each in expected if each not in done.stdout] == []

@@ -1,5 +1,7 @@
 import itertools
+import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,7 @@ def runs(task, method, accuracies, paper="zheng_table1", extras=None, **settings
 
 
 def page(*groups):
-    return report.files([*itertools.chain(*groups)])[report.PAGE].decode()
+    return report.parts([*itertools.chain(*groups)])[0][report.PAGE]
 
 
 def test_scores_and_differences_by_hand():
@@ -123,10 +125,10 @@ def test_the_page_states_each_legend_once_and_a_latex_table_has_its_own():
 def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
     """If this fails, run `semix report results --out results/report --overwrite`."""
     root = Path(__file__).parents[2]
-    files, folder = report.files(lines.read(root / "results")), root / "results/report"
-    made = files[report.PAGE].decode()
+    texts, figures = report.parts(lines.read(root / "results"))
+    made, folder = texts[report.PAGE], root / "results/report"
     assert (folder / report.PAGE).read_text("utf-8") == made
-    assert {path.name for path in folder.glob("*.png")} == {n for n in files if n.endswith(".png")}
+    assert {path.stem for path in folder.glob("*.png")} == figures.keys()
     verdicts = re.search(r"(\|.*\n)+", made)[0]
     assert "| Verdict |" in verdicts and verdicts in (root / "docs/results.md").read_text("utf-8")
 
@@ -151,11 +153,74 @@ def test_the_command_draws_each_figure_and_replaces_nothing_unasked(tmp_path):
     atomic.write_text(tmp_path / "mine.jsonl", atomic.json_lines(made))
     command = ["report", str(tmp_path), "--out", str(out := tmp_path / "out")]
     semix.main(command)
-    kinds = {path.stem.removeprefix("mine_") for path in out.glob("*.png")}
-    assert kinds == {"alpha", "loss", "surface", "transfer"}
+    for suffix, start in {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}.items():
+        drawn = {path.stem.removeprefix("mine_"): path for path in out.glob(f"*.{suffix}")}
+        assert drawn.keys() == {"alpha", "loss", "surface", "transfer"}
+        assert all(path.read_bytes().startswith(start) for path in drawn.values())
     assert "alpha=0.3 against ssmix | +6.5 " in (out / report.PAGE).read_text("utf-8")
     with pytest.raises(SystemExit, match="exists"):
         semix.main(command)
     (tmp_path / "other.jsonl").write_text('{"text": "a"}')
     with pytest.raises(SystemExit, match=r"Line 1 of .*other\.jsonl is not a result"):
         semix.main([*command, "--overwrite"])
+
+
+def test_two_readings_of_a_paper_get_a_verdict_each():
+    made = page(
+        runs("sst2", "tmix", [50, 60]),
+        runs("sst2", "tmix+se", [51, 61], curriculum="per_epoch"),
+        runs("sst2", "tmix+se", [52, 62], curriculum="per_stage"),
+        runs("sst2", "tmix+se", [53, 63], curriculum="per_stage", budget="equal_passes"),
+    )
+    found = re.findall(r"base mixer \| mine \| (.*);.*\| (\S+) \| cannot tell \| (.*) \|", made)
+    size = "1 task(s), 9 updates, 100 rows scored"
+    readings = {"bert, per-epoch order": "+1.0", "bert": "+2.0", "bert, equal passes": "+3.0"}
+    assert found == [(reading, gain, size) for reading, gain in readings.items()]
+
+
+def test_no_two_methods_are_each_others_baseline():
+    made = page(*(runs("a", method, [50], None) for method in ("tmix+se", "tmix", "none")))
+    assert re.findall(r"\| (\S+ against \S+)", made) == [
+        "tmix+se against tmix",
+        "tmix against none",
+    ]
+
+
+def test_figures_have_readable_names_and_error_bars_that_stand_apart():
+    made = [
+        line
+        for method, alpha in itertools.product(("tmix", "tmix+se"), (0.1, 0.2, 0.4))
+        for line in runs("sst2", method, [50, 60], alpha=alpha)
+    ]
+    figure = report.parts(made)[1]["mine_alpha"]
+    (panel,) = figure.axes
+    assert panel.get_title() == "SST-2" and panel.get_xlabel().startswith("Smoothing weight")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["TMix", "TMix + SE"]
+    assert len({x for bars in panel.containers for x in bars[0].get_xdata()}) == 6
+
+
+def test_the_command_reads_an_experiments_workdir_or_a_folder_of_them(tmp_path):
+    def reported(folder):
+        semix.main(["report", str(folder), "--out", str(tmp_path / "out"), "--overwrite"])
+        return (tmp_path / "out" / report.PAGE).read_text("utf-8")
+
+    released = Path(__file__).parents[1] / "results/format_1"
+    folder = shutil.copytree(released / "finished", tmp_path / "runs/se")
+    results = json.loads((folder / "results.json").read_bytes())
+    made = reported(folder)
+    assert f"| senmixup+se | {100 * results['mean']['accuracy']:.1f} ± " in made
+    assert "curriculum=per_epoch, mix.draw=per_batch" in made
+
+    other = shutil.copytree(folder, tmp_path / "runs/plain")
+    for run in results["runs"]:
+        run["accuracy"] -= 0.05
+    (other / "results.json").write_text(json.dumps(results))
+    with pytest.raises(SystemExit, match="plain and se have the same settings"):
+        reported(folder.parent)
+    (other / "results.json").write_text(json.dumps(results | {"method": "none"}))
+    assert " against none | +5.0 |" in reported(folder.parent)
+    (other / "results.json").write_text("[]")
+    with pytest.raises(SystemExit, match="plain is not a whole experiment"):
+        reported(folder.parent)
+    with pytest.raises(SystemExit, match="finished experiment"):
+        reported(released / "stopped")

@@ -1,11 +1,14 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from semix_jax import Classifier
 from semix_jax.config import files as config_files
+from semix_jax.data import sampling
 from semix_jax.errors import UsageError
 from semix_jax.experiment import runner
 from semix_jax.studies import grid, lines, report, sweep
@@ -70,6 +73,8 @@ def test_a_word_encoder_shares_stage_1_only_among_mixers(tmp_path):
         ({"data.dir": ["a", "b"]}, "differ only in data.dir"),
         ({3: 1}, "no config field"),
         ({"paper": "zheng_tabel1"}, "Did you mean zheng_table1"),
+        ({"preset": "fats"}, "Did you mean fast"),
+        ({"preset": "fast", "surface": 3}, "their own grid"),
         ({"surface": 4}, "odd number"),
         ({"surface": 3.0}, "odd number"),
         ({"transfer": ("sst3",)}, "no config 'sst3'"),
@@ -181,8 +186,31 @@ def test_each_packaged_sweep_on_a_tiny_model(name, test_files, tiny_bert, tmp_pa
     sweep.run(found[-1:], tmp_path, tmp_path, mesh=tiny.one_device())
     (line,) = lines.read(tmp_path)
     assert (line["sweep"], line["paper"]) == (name, name)
-    assert f"({100 * line['macro_f1']:.1f})" in report.files([line])[report.PAGE].decode()
+    assert f"({100 * line['macro_f1']:.1f})" in report.parts([line])[0][report.PAGE]
     if found[-1].transfer:  # Most of SST-2's sentences are in Rotten Tomatoes' training split.
         rows = [target["eval_rows"] for target in line["transfer"]]
         assert rows[0] < 7 and rows[1:] == [12, 12, 12]
     assert len(line.get("surface", [])) == found[-1].surface ** 2
+
+
+def test_a_preset_is_fitted_to_an_experiments_rows_and_compared_with_it(
+    tmp_path, bag_of_words, one_device, caplog
+):
+    common = {"config": "demo", "encoder": bag_of_words, "data.shots": 2, "data.eval_limit": 12}
+    common |= {"stage1.updates": 0, "stage2.updates": 1}
+    found = cells(tmp_path, common | {"method": "none"}, common | {"preset": "fast"})
+    assert "ignores stage1.updates, stage2.updates." in caplog.text
+    sweep.run(found, tmp_path, tmp_path, mesh=tiny.one_device())
+    plain, preset = lines.read(tmp_path)
+
+    (sample,) = sampling.samples(tiny.DEMO, found[0].config.data, seed=0)
+    scored = tiny.DEMO.evaluation.take(sampling.evaluation_rows(tiny.DEMO, 12))
+    train, test = (
+        ([text for (text,) in rows.texts], rows.target.decode(rows.targets))
+        for rows in (sample.train, scored)
+    )
+    assert preset["accuracy"] == Classifier("fast", encoder=bag_of_words).fit(*train).score(*test)
+    assert (preset["preset"], preset["majority"]) == ("fast", plain["majority"])
+    made = report.parts([plain, preset])[0][report.PAGE]
+    assert re.search(r"\| fast preset \(.*\) against none \|", made)
+    assert "Updates" not in report.parts([preset])[0][report.PAGE]

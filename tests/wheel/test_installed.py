@@ -80,3 +80,11 @@ def test_the_demo(run, hub, tmp_path):
 def test_the_reference(run, hub):
     publish(hub, E5)
     assert run_examples(run, "classifier.md").startswith("['delivery']")
+
+
+def test_a_users_mixer_is_swept_against_tmix_on_their_file(run, hub, tmp_path):
+    publish(hub, MINILM)
+    run_examples(run, "own-methods.md")
+    page = (tmp_path / "runs/report/results.md").read_text("utf-8")
+    assert "| Method | tickets |" in page and "| mine:Halves against tmix |" in page
+    assert (tmp_path / "runs/report/halves_vs_tmix_scores.pdf").read_bytes().startswith(b"%PDF")
