@@ -175,8 +175,8 @@ def _add_study_commands(add: _Adder) -> None:
     what = "do only this part of the cells, counting from 0"
     sweep.add_argument("--part", metavar="I/N", default="0/1", help=what)
 
-    report = add("report", "Make tables and figures from the lines of sweeps.")
-    report.add_argument("folder", metavar="FOLDER", type=user_path, help="holds the lines")
+    report = add("report", "Make tables and figures from sweeps or experiments.")
+    report.add_argument("folder", metavar="FOLDER", type=user_path, help="holds their results")
     report.add_argument(
         "--out", metavar="DIR", type=user_path, required=True, help="gets the files"
     )
