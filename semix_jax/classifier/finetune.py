@@ -36,6 +36,7 @@ def config_for(view: View, method: str | None) -> ConfigDict:
     """Returns the experiment whose method trains the view."""
     config = get_config()
     config.update(encoder=view.model, method=method or config.method)
+    config.curriculum, config.mix.draw = "per_epoch", "per_batch"  # As the presets were tuned.
     if not view.two_stage:
         config.mix.update(layers=(presets.MIX_LAYER,), concentration=presets.MIX_CONCENTRATION)
     return config
