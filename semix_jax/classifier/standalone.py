@@ -48,7 +48,7 @@ class Classifier:
         split = {suffix: [self._split(t, suffix) for t in checked] for suffix in self.tokenizers}
         names, answers = [output.name for output in self.session.get_outputs()], {}
         for rows in batches(split[""]):
-            inputs = {}
+            inputs: dict[str, np.ndarray] = {}
             for suffix, own in split.items():
                 inputs |= {name + suffix: array for name, array in padded([own[r] for r in rows])}
             columns = (output.tolist() for output in self.session.run(None, inputs))
@@ -68,7 +68,7 @@ class Classifier:
     def _split(self, text: Text, suffix: str) -> Parts:
         tokenizer, (first, *sentences) = self.tokenizers[suffix], self.about["parts"][suffix]
         cut = cut_if_both_long(tokenizer, text)
-        window = tokenizer.encode(*cut)
+        window = tokenizer.encode(cut[0], cut[1] if cut[1:] else None)
         parts = [[window, *window.overflowing] if first == "whole" and cut == text else [window]]
         for pattern, start, stop in map(self.about["sentences"].get, sentences):
             parts.append([tokenizer.encode(re.findall(pattern, text[0][start:stop])[0].strip())])
@@ -87,6 +87,7 @@ class Classifier:
 
 def cut_if_both_long(tokenizer: Tokenizer, text: Text) -> Text:
     """Of two long sides, only the starts are read. The longer side stays the longer."""
+    assert tokenizer.truncation is not None
     most = tokenizer.truncation["max_length"]
     if len(text) == 1 or min(map(len, text)) <= most:
         return text

@@ -39,7 +39,8 @@ def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> 
     specials = [token["id"] for token in described["added_tokens"]]
     used = [tokens["id"] for tokens in windows(encoder.tokenizer, texts)[0]]
     needed = np.unique(np.concatenate([np.arange(_LEADING), specials, *used]).astype(int))
-    pieces = list(map(encoder.tokenizer.id_to_token, range(encoder.tokenizer.get_vocab_size())))
+    vocabulary = encoder.tokenizer.get_vocab()
+    pieces = sorted(vocabulary, key=vocabulary.__getitem__)
     likelihoods = _likelihoods(pieces, texts)
     likelihoods[needed[needed < len(pieces)]] = math.inf
     kept = np.sort(np.argsort(-likelihoods, kind="stable")[: max(size, len(needed))]).tolist()
