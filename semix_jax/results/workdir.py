@@ -187,6 +187,9 @@ class Workdir:
         if _REVISION not in before.keys() & now.keys():  # Release 0.1 did not record it.
             before[_REVISION] = now[_REVISION] = None
         if differing := [name for name in now | before if before.get(name) != now.get(name)]:
+            if "method" in differing:  # Then so do the fields that only one of the methods has.
+                shared = stored["settings"].keys() & self._settings.keys()
+                differing = [name for name in differing if name in shared]
             earlier = earlier_values(stored["settings"])
             flags = [f"--config.{name}={earlier[name]}" for name in differing if name in earlier]
             remedy = f", or go on as it began with {' '.join(flags)}" if flags else ""
