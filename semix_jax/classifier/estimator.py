@@ -18,6 +18,7 @@ from semix_jax.classifier.presets import (
     SUGGESTIONS,
     Settings,
 )
+from semix_jax.config import own_code
 from semix_jax.data import arrays, pool
 from semix_jax.data.labels import Label, Text, class_finder, label_key, labels_of
 from semix_jax.errors import UsageError
@@ -237,6 +238,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def _of(cls, ensemble: Ensemble) -> Self:
         options = {name: getattr(ensemble.settings, name) for name in cls().get_params()}
+        if own_code.is_own(options["method"] or ""):  # A folder must not choose code to import.
+            options["method"] = None
         if described := dict(options["classes"] or ()):
             options["classes"] = described if any(described.values()) else list(described)
         if isinstance(mix := options["class_mix"], list) and mix and isinstance(mix[0], list):

@@ -13,8 +13,7 @@ from semix_jax.runtime import progress
 
 INPUTS = "input_ids", "token_type_ids", "attention_mask", "special_tokens_mask"
 _FUNCTION = "semix_jax.encoders.padded:of_saved"
-P = int(os.environ.get("P", 2))
-_BATCH_TOKENS = int(os.environ.get("B", 512))
+_BATCH_TOKENS = 512
 
 
 class Embedder:
@@ -24,9 +23,7 @@ class Embedder:
         inputs = dict.fromkeys(INPUTS, ("windows", "length"))
         signature = graphs.Signature(_FUNCTION, encoder.architecture, inputs, ["vectors"])
         graph = graphs.cached(signature, encoder.weights)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = int(os.environ.get("T", 0))
-        self._session = sessions.start(graph, encoder.weights, options)
+        self._session = sessions.start(graph, encoder.weights, onnxruntime.SessionOptions())
         self._width = encoder.width
 
     def __call__(self, tokens: Sequence[np.ndarray], title: str | None = None) -> np.ndarray:
@@ -38,11 +35,16 @@ class Embedder:
 
         with (
             progress.bar(title, len(tokens), "text") as bar,
-            ThreadPoolExecutor(P) as pool,
+            ThreadPoolExecutor(_cores()) as pool,
         ):
             for count in pool.map(read, _batches(np.array([len(text) for text in tokens]))):
                 bar.update(count)
         return vectors
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:

@@ -81,6 +81,15 @@ def test_a_folder_without_checksums_never_gives_nan(name, tmp_path):
         Classifier.load(folder).predict_proba(NEW)
 
 
+def test_a_folder_cannot_name_code_for_a_refit_to_import(fitted, tmp_path):
+    fitted.save(tmp_path)
+    manifest = json.loads((tmp_path / "classifier.json").read_bytes())
+    for stored, kept in {"ssmix": "ssmix", "model.payload:Mixer": None}.items():
+        manifest["settings"]["method"] = stored
+        (tmp_path / "classifier.json").write_text(json.dumps(manifest))
+        assert Classifier.load(tmp_path).method == kept
+
+
 def test_the_texts_are_left_out_unless_asked_for(fitted, tmp_path):
     fitted.save(tmp_path)
     assert not any(text.encode() in data for text in TEXTS for data in contents(tmp_path).values())
