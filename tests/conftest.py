@@ -32,10 +32,12 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def own_signals():
-    """Commands that tests call directly must not take over pytest's signals."""
+def leave_the_process_alone():
+    """Commands that tests call directly must not take over pytest's signals or logging."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("semix_jax.cli.signals.install", lambda message: None)
+        for name in ("prepare", "prepare_to_predict"):
+            patch.setattr(f"semix_jax.cli.process.{name}", lambda: None)
         yield
 
 

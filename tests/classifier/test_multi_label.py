@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 
 from semix_jax import Classifier
 from semix_jax.classifier import calibration, heads
-from semix_jax.cli import process, semix
+from semix_jax.cli import semix
 from semix_jax.data import arrays
 from semix_jax.data.examples import Examples
 from semix_jax.experiment import runner
@@ -167,7 +167,6 @@ def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(process, "prepare", lambda: None)
     flags = "--preset=fast", f"--encoder={bag_of_words}"
     write("train.jsonl", TEXTS, LABELS)
     assert "Estimated micro-F1" in run("fit", "train.jsonl", "--out=model", *flags)
@@ -212,6 +211,7 @@ def test_an_experiment_learns_them(method, tmp_path, monkeypatch):
     write("new.jsonl", NEW[:5], [*SETS[:4], []])
     files = {"data__train_file": "train.jsonl", "data__eval_file": "new.jsonl", "data__shots": 0}
     training = {"stage2__updates": 60, "stage2__learning_rate": 0.01, "words__width": 8}
+    training |= {"curriculum": "per_epoch", "mix__draw": "per_batch"}
     config = tiny.config("cnn", method=method, **files | training)
     results = runner.run(config, "work", tiny.one_device())
     assert results["mean"]["micro_f1"] == pytest.approx(10 / 12)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from semix_jax.classifier import fit
-from semix_jax.cli import process, semix
+from semix_jax.cli import semix
 
 FILES = {
     "a.csv": "Subject,Note,Team\nlate,my parcel is late,x\nlost,it is lost again,y\nopen,a b c,\n",
@@ -28,7 +28,6 @@ class Passed(Exception):
 @pytest.fixture
 def passed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(process, "prepare", lambda: None)
     for name, content in FILES.items():
         Path(name).write_text(content, "utf-8")
 

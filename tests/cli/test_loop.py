@@ -10,7 +10,7 @@ from openpyxl.styles import Font
 
 from semix_jax.classifier import fit
 from semix_jax.classifier.presets import PRESETS, View
-from semix_jax.cli import process, semix
+from semix_jax.cli import semix
 
 pytestmark = pytest.mark.usefixtures("one_device")
 TOPICS = {"=billing": "invoice charged card", "007": "parcel courier tracking"}
@@ -73,7 +73,6 @@ def users_part(path):
 
 def test_twice_round_the_loop(tmp_path, monkeypatch, capsys, tiny_bert):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(process, "prepare", lambda: None)
     frozen = (View("any"),)  # Fine-tuning would take most of the time.
     monkeypatch.setitem(PRESETS, "fast", PRESETS["fast"]._replace(singles=frozen))
     given, really_fit = [], fit.fit

@@ -9,7 +9,7 @@ import pytest
 
 from semix_jax.classifier import storage, suggest
 from semix_jax.classifier.presets import Settings
-from semix_jax.cli import process, semix
+from semix_jax.cli import semix
 from semix_jax.data import tables
 from semix_jax.data.tables import reader, writer
 from semix_jax.targets import MultiLabel, SingleLabel
@@ -21,7 +21,6 @@ FORMATS = ["csv", "xlsx", "jsonl"]
 def predict(tmp_path, monkeypatch):
     """Runs `predict` in a new folder, with a model that gives the answers in turn."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(process, "prepare", lambda: None)
     idle = dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0)
     target = SingleLabel(("a", "b"))
     model = SimpleNamespace(reads_pairs=False, settings=Settings(), target=target, **idle)

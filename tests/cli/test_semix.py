@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from semix_jax import Classifier
-from semix_jax.cli import process, semix
+from semix_jax.cli import semix
 from semix_jax.data.tables import unlabelled
 from semix_jax.runtime import cache
 from tests.support import tiny
@@ -19,13 +19,6 @@ pytestmark = pytest.mark.usefixtures("one_device")
 TOPICS = {"=billing": "invoice charged card", "007": "parcel courier tracking"}
 ROWS = [(f"{words} {end}", name) for name, words in TOPICS.items() for end in ("my", "is", "it")]
 TRAINING = "Review;Intent\n" + "".join(f"{text};{label}\n" for text, label in ROWS)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def leave_the_process_alone():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(process, "prepare", lambda: None)
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -219,7 +212,7 @@ def test_every_command_and_flag_is_documented(capsys):
     for command in re.search("{(.*?)}", help_of())[1].split(","):
         assert f"`semix {command} " in manual
         assert f"\n  semix {command} " in help_of(command)  # An example.
-        for flag in set(re.findall(r"--([a-z_-]+)", help_of(command))) - {"help"}:
+        for flag in set(re.findall(r"--([a-z0-9_-]+)", help_of(command))) - {"help"}:
             assert re.search(rf"`[^`]*--{flag.replace('-', '_')}\b", manual), flag
 
 

@@ -38,11 +38,11 @@ class Case:
 
 
 def documented_mixer(setting):
-    """Builds the example in the contributor's map."""
-    guide = (Path(__file__).parents[2] / "WORKSPACE.md").read_text("utf-8")
+    """Builds the example in the docs."""
+    guide = (Path(__file__).parents[2] / "docs/own-methods.md").read_text("utf-8")
     names = {}
-    exec(re.search("```python\n(.*?)```", guide, re.DOTALL)[1], names)
-    return names["build"](setting)
+    exec(re.search("<<'END'\n(.*?)END", guide, re.DOTALL)[1], names)
+    return names["Halves"]()
 
 
 @pytest.fixture(scope="module", params=[*MIXERS, "documented"])

@@ -22,7 +22,6 @@ def run(monkeypatch, capsys):
     """Checks two seeds on four chips. Returns the exit status and the printed lines."""
     monkeypatch.setattr(Topology, "devices", lambda self: jax.devices())
     monkeypatch.setattr(Topology, "pretend", lambda self: None)
-    monkeypatch.setattr(check.process, "prepare", lambda: None)
     monkeypatch.setattr(check, "_TOPOLOGY", SimpleNamespace(value="v5e:2x2"))
 
     def run(**fields):
