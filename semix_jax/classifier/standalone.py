@@ -3,6 +3,7 @@
 python predict.py < texts.txt    # One text a line, with a tab between the two of a pair.
 """
 
+import io
 import itertools
 import json
 import os
@@ -121,7 +122,7 @@ def padded(texts: Sequence[Parts]) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def main() -> None:
-    model, lines = Classifier(), (line.decode("utf-8-sig") for line in sys.stdin.buffer)
+    model, lines = Classifier(), io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
     while chunk := list(itertools.islice(lines, LINES_AT_ONCE)):
         texts = [line.split("\t") if model.about["pairs"] else line for line in chunk]
         for answer in model.predict(texts):
@@ -131,5 +132,7 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
+    except UnicodeDecodeError:
+        sys.exit("error: The texts are not in UTF-8. Save them so.")
     except ValueError as error:
         sys.exit(f"error: {error}")
