@@ -57,6 +57,8 @@ def test_zhengs_table_1(task, test_files, tiny_bert, tmp_path):
             task,
             tmp_path / method,
             method=method,
+            # Of four rows, the hard set may be one class. Ending on it would unlearn the other.
+            curriculum="per_epoch",
             encoder=tiny_bert,
             data__dir=data,
             cbert__model="distilbert/distilbert-base-uncased",

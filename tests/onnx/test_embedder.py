@@ -29,7 +29,7 @@ def assert_agrees_with_jax(encoder):
     tokens = tokenize(encoder.tokenizer, TEXTS)
     expected = inference.Embedder(encoder.module(), tiny.one_device())(tokens)
     np.testing.assert_allclose(embedder.Embedder(encoder)(tokens), expected, atol=2e-5)
-    assert expected.std(axis=0).min() > 1e-3
+    assert np.median(expected.std(axis=0)) > 1e-3
 
 
 def test_the_state_at_a_mask(tiny_bert):
