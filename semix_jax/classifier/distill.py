@@ -41,8 +41,7 @@ def distill(
             f"{presets.FEWEST_TO_DISTIL}, and does best with 2,000 or more."
         )
     numbers, texts = map(list, zip(*numbered, strict=True))
-    for size in {len(text) for text in texts}:
-        teacher.check_size(size)
+    teacher.check_texts(texts)
     settings = teacher.settings._replace(encoder=encoder, method=None)
     view, pretrained = _student(texts, settings, layers)
 

@@ -43,8 +43,7 @@ def export(
     check_destination(path, overwrite)
     if texts is None:
         texts = _packaged_texts(ensemble) if int8 else []
-    for size in {len(text) for text in texts}:
-        ensemble.check_size(size)
+    ensemble.check_texts(texts)
     limits = ensemble.evidence.limits(rate) if ensemble.evidence.can_abstain else None
     if not limits:
         _log.warning("Warning: this model was fitted on too little to abstain, so it never will.")

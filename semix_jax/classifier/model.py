@@ -75,8 +75,7 @@ class Ensemble:
 
     def vectors(self, texts: Sequence[Text], title: str | None = None) -> list[np.ndarray]:
         """Returns each member's [texts, parts, width] vectors."""
-        for size in {len(text) for text in texts}:
-            self.check_size(size)
+        self.check_texts(texts)
         vectors = []
         for member, embed in zip(self.members, self._embedders, strict=True):
             passages = Passages.of(member.encoder.tokenizer, texts, member.parts)
@@ -132,6 +131,10 @@ class Ensemble:
 
     def without_texts(self) -> "Ensemble":
         return dataclasses.replace(self, rows=self.rows._replace(texts=None))
+
+    def check_texts(self, texts: Sequence[Text]) -> None:
+        for size in {len(text) for text in texts}:
+            self.check_size(size)
 
     def check_size(self, sentences: int) -> None:
         if sentences != 1 + self.reads_pairs:
