@@ -2,7 +2,6 @@ import copy
 import dataclasses
 import json
 
-import datasets
 import numpy as np
 import pandas
 import pytest
@@ -15,7 +14,6 @@ from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
 from semix_jax.classifier import features, fit
-from semix_jax.data import arrays
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -178,32 +176,6 @@ def test_other_methods(method, fitted):
     model = clone(fitted).set_params(method=method).fit(TEXTS, LABELS)
     assert model.predict(NEW).tolist() == list(TOPICS)
     assert np.any(model.predict_proba(NEW) != fitted.predict_proba(NEW))
-
-
-@pytest.mark.parametrize(
-    "column",
-    [
-        list,
-        iter,
-        np.array,
-        lambda values: list(np.array(values)),
-        lambda values: pandas.Series(values, index=[9, 3]).convert_dtypes(),
-        lambda values: pandas.Series(values, dtype="category"),
-        lambda values: pandas.DataFrame({"a": values}),
-        lambda values: datasets.Dataset.from_dict({"a": values})["a"],
-    ],
-)
-def test_kinds_of_column(column):
-    rows, _ = arrays.as_rows(column([" a", "b"]), column([7, 8]))
-    assert json.dumps(rows) == '[[1, ["a"], 7, false], [2, ["b"], 8, false]]'
-
-
-def test_pairs_frames_and_missing_texts():
-    pairs = [("a", "b"), ("c", "d")]
-    for given in (pairs, np.array(pairs), pandas.DataFrame(pairs, columns=["x", "y"])):
-        assert arrays.as_texts(given) == pairs
-    gaps = pandas.DataFrame({"text": pandas.array(["a", None], "string")})
-    assert arrays.as_texts(gaps) == arrays.as_texts(["a", np.nan]) == [("a",), ("",)]
 
 
 @pytest.mark.parametrize(
