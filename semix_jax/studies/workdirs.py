@@ -26,6 +26,7 @@ def read(folder: Path) -> list[Line]:
             raise UsageError(
                 f"{path.parent} is not a whole experiment's folder. Mend or move it."
             ) from error
+    _refuse_other_data(found)
     _refuse_twins(found)
     return found
 
@@ -53,7 +54,21 @@ def _lines(folder: Path) -> Iterator[Line]:
             if value != implied.get(name) and not name.startswith("the ")  # Those are no fields.
         }
         earlier = validation.earlier_values(changed | {"method": results["method"]})
-        yield line(results, run, folder) | {"settings": earlier | changed}
+        origin = {"settings": earlier | changed, "inputs": stored["the data"]}
+        yield line(results, run, folder) | origin
+
+
+def _refuse_other_data(lines: Iterable[Line]) -> None:
+    """An edit to the file between two runs would pass for a difference between their methods."""
+    first: dict[str, Line] = {}
+    for own in lines:
+        data = {name: value for name, value in own["settings"].items() if name.startswith("data.")}
+        key = json.dumps([own["task"], data], sort_keys=True)
+        if (other := first.setdefault(key, own))["inputs"] != own["inputs"]:
+            raise UsageError(
+                f"{other['cell']} and {own['cell']} ran on different rows of {own['task']}, so "
+                "they cannot be compared. Move one of them out of the folder, or run it again."
+            )
 
 
 def _refuse_twins(lines: Iterable[Line]) -> None:

@@ -219,6 +219,12 @@ def test_the_command_reads_an_experiments_workdir_or_a_folder_of_them(tmp_path):
         reported(folder.parent)
     (other / "results.json").write_text(json.dumps(results | {"method": "none"}))
     assert " against none | +5.0 |" in reported(folder.parent)
+    for path in other.glob("seed_*/run.json"):
+        stored = json.loads(path.read_bytes())
+        stored["settings"]["the data"] = "edited"
+        path.write_text(json.dumps(stored))
+    with pytest.raises(SystemExit, match="plain and se ran on different rows"):
+        reported(folder.parent)
     (other / "results.json").write_text("[]")
     with pytest.raises(SystemExit, match="plain is not a whole experiment"):
         reported(folder.parent)
