@@ -1,6 +1,6 @@
 """Guo et al.'s Table 5, reduced as `guo_cnn_random_tuned` is.
 
-The vectors are those of spaCy's en_core_web_md, not GloVe. `docs/results.md` writes the file.
+The vectors are those of spaCy's en_core_web_lg, not GloVe. `docs/results.md` writes the file.
 """
 
 import runpy
@@ -10,4 +10,4 @@ grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))
 
 
 def get_sweep() -> list[dict]:
-    return grids(paper="guo_table5", **{"words.vectors": "en_core_web_md.txt"})
+    return grids(paper="guo_table5", **{"words.vectors": "en_core_web_lg.txt"})

@@ -1,15 +1,14 @@
-"""One run of Zheng et al.'s Table 2, to show that BERT-large trains."""
+"""Zheng et al.'s Table 2, with three seeds and at most 300 evaluation rows."""
 
 
 def get_sweep() -> list[dict]:
     return [
         {
             "paper": "zheng_table2",
-            "config": "cb",
+            "config": ["rotten_tomatoes", "cb", "rte"],
             "encoder": "google-bert/bert-large-uncased",
-            "method": "ssmix+se",
-            "curriculum": "per_epoch",
-            "seeds": (0,),
-            "precision": "bfloat16",
+            "method": ["none", "ssmix", "ssmix+se"],
+            "seeds": (0, 1, 2),
+            "data.eval_limit": 300,
         }
     ]
