@@ -44,7 +44,7 @@ _CHOICES = {
 
 def variant(method: str, settings: Mapping[str, Any]) -> str:
     parts = (_METHODS.get(part, part.rpartition(":")[2]) for part in method.split("+"))
-    said = (_setting(name, value) for name, value in settings.items())
+    said = (_setting(name, value) for name, value in settings.items() if value is not None)
     return ", ".join(filter(None, [" + ".join(parts), *said]))
 
 
@@ -62,4 +62,4 @@ def _setting(field: str, value: Any) -> str:
     if field == "encoder":
         return str(value).rpartition("/")[2]
     shown = "/".join(map(str, value)) if isinstance(value, list) else value
-    return f"{_FIELDS.get(field, field)} {'default' if shown is None else shown}"
+    return f"{_FIELDS.get(field, field)} {shown}"
