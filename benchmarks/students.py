@@ -26,7 +26,7 @@ _TEXTS, _ROWS = 2000, 500
 
 
 def scores(task: Task, out: Path, layers: int | None) -> dict[str, float]:
-    name, texts, train = f"student-{layers or 'all'}", task.unlabelled[:_TEXTS], task.train(0)
+    name, texts, train = f"student-{layers or 'chosen'}", task.unlabelled[:_TEXTS], task.train(0)
     if (kept := out / f"{name}.json").exists():
         return json.loads(kept.read_bytes())
     if not (out / "teacher").exists():
@@ -52,6 +52,7 @@ def scores(task: Task, out: Path, layers: int | None) -> dict[str, float]:
     figures["As reported"] = student.teacher["agreement"]
     figures |= {f"ECE, {who.lower()}": reports[who]["ece"] for who in ("Teacher", "In int8")}
     figures = {column: 100 * share for column, share in figures.items()} | {"MB": size}
+    figures["Layers"] = student.members[0].encoder.config["num_hidden_layers"]
     atomic.write_json(kept, figures)
     return figures
 

@@ -72,6 +72,10 @@ class Target(abc.ABC):
         """Gives each row's answer, from probabilities that `predict` gave."""
 
     @abc.abstractmethod
+    def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Returns the probability that each row's whole answer is right."""
+
+    @abc.abstractmethod
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Returns the log probability of each row's true answer."""
 
@@ -126,6 +130,9 @@ class SingleLabel(Target):
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = self._one_hot(probabilities.argmax(axis=1))
         return Prediction(probabilities, chosen, probabilities.max(axis=1))
+
+    def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return np.sum(probabilities * chosen, axis=1)
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return np.sum(targets * special.log_softmax(logits, axis=1), axis=1)
@@ -182,8 +189,10 @@ class MultiLabel(Target):
 
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = probabilities >= self.threshold
-        confidence = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
-        return Prediction(probabilities, chosen, confidence)
+        return Prediction(probabilities, chosen, self.chance(probabilities, chosen))
+
+    def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return np.sum(targets * logits - np.logaddexp(0, logits), axis=1)

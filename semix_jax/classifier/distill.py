@@ -1,6 +1,7 @@
 """Distillation: one small encoder learns a model's probabilities on unlabelled texts."""
 
 import dataclasses
+import logging
 import math
 from collections.abc import Sequence
 
@@ -23,8 +24,9 @@ from semix_jax.encoders import pruning
 from semix_jax.encoders.pretrained import Pretrained
 from semix_jax.encoders.saved import SavedEncoder
 from semix_jax.errors import UsageError
-from semix_jax.targets import Target, is_right
+from semix_jax.targets import Prediction, Target, is_right
 
+_log = logging.getLogger(__name__)
 _LEAST_PROBABILITY = 1e-4  # Smaller ones would rule a regression on their logarithms.
 
 
@@ -43,13 +45,25 @@ def distill(
     numbers, texts = map(list, zip(*numbered, strict=True))
     teacher.check_texts(texts)
     settings = teacher.settings._replace(encoder=encoder, method=None)
-    view, pretrained = _student(texts, settings, layers)
+    view, pretrained = _student(texts, settings)
+    depths = _depths(view, pretrained, layers)
 
     taught, vectors = teacher.read(texts, "the teacher reads")
     aside = min(math.ceil(presets.ASIDE_SHARE * len(texts)), presets.MOST_ASIDE)
     examples = Examples(texts, teacher.target, taught.probabilities, np.ones(len(texts)))
     train = examples.take(np.arange(aside, len(texts)))
-    member = _trained(view, pretrained, train, settings)
+    wanted = teacher.target.decide(taught.probabilities[:aside])
+    for depth in depths:
+        _log.info("Training a %d-layer student.", depth)
+        member = _trained(view, pruning.with_layers(pretrained, depth), train, settings)
+        student = dataclasses.replace(teacher, settings=settings, members=(member,))
+        # The texts kept aside, with their words as the pruned vocabulary spells them, test it.
+        (tested,) = student.vectors(texts[:aside])
+        factor = _factor(member.head(tested), wanted.probabilities, teacher.target)
+        member = member._replace(head=member.head.times(factor).rounded())
+        found = teacher.target.predict(member.head(tested))
+        if _accuracy_lost(wanted, found.chosen, teacher.target) <= presets.MOST_ACCURACY_LOST:
+            break
 
     # Novelty is the distance from texts that the teacher found usual.
     usual = np.arange(aside, len(texts))
@@ -57,44 +71,44 @@ def distill(
         novelty = teacher.index.novelty(vectors)[usual]
         usual = usual[novelty <= np.quantile(novelty, 1 - presets.USUAL_NOVEL_SHARE)]
     usual = usual[: presets.STUDENT_ROWS]
-    student = dataclasses.replace(teacher, settings=settings, members=(member,))
-    (read,) = student.vectors([*texts[:aside], *(texts[at] for at in usual)])
-    tested, index = read[:aside], NeighbourIndex([read[aside:, 0]])
+    (read,) = student.vectors([texts[at] for at in usual])
+    index = NeighbourIndex([read[:, 0]])
     rows = TrainingRows(np.array(numbers)[usual], taught.chosen[usual], index, None)
 
-    # The texts kept aside, with their words as the pruned vocabulary spells them, test it.
-    factor = _factor(member.head(tested), taught.probabilities[:aside], teacher.target)
-    member = member._replace(head=member.head.times(factor).rounded())
-    found = teacher.target.predict(member.head(tested))
     typical = Typical(found.probabilities, index.novelty([tested[:, 0]]))
     evidence = Evidence(teacher.target, HeldOut.none(len(teacher.target.classes)), typical)
-    agreement = float(is_right(taught.chosen[:aside], found.chosen).mean())
+    agreement = float(is_right(wanted.chosen, found.chosen).mean())
     report = {"agreement": agreement, "texts": aside}
     return dataclasses.replace(
         student, members=(member,), rows=rows, evidence=evidence, teacher=report
     )
 
 
-def _student(
-    texts: Sequence[Text], settings: Settings, layers: int | None
-) -> tuple[View, Pretrained]:
+def _student(texts: Sequence[Text], settings: Settings) -> tuple[View, Pretrained]:
     """Opens the encoder of `fast` for these texts, before the teacher's long work."""
     preset = presets.table_for(languages.foreign_share(texts))["fast"]
     (usual,) = preset.pairs if len(texts[0]) == 2 else preset.singles
     view = View(settings.encoder or usual.model, presets.STUDENT_LAYERS)
-    ((view, pretrained),) = features.open_views([view], texts, settings)
-    if layers is not None:
-        if type(layers) is not int or not 0 < layers <= pretrained.spec.depth:
-            raise UsageError(
-                f"{view.model} cannot be cut to {layers!r} layers. "
-                f"Give a whole number from 1 to {pretrained.spec.depth}."
-            )
-        pretrained = pruning.with_layers(pretrained, layers)
-    return dataclasses.replace(view, layers=min(view.layers, pretrained.spec.depth)), pretrained
+    (opened,) = features.open_views([view], texts, settings)
+    return opened
+
+
+def _depths(view: View, pretrained: Pretrained, layers: int | None) -> list[int]:
+    """Returns the numbers of layers to try, fewest first."""
+    whole = pretrained.spec.depth
+    if layers is None:
+        return [*(depth for depth in presets.STUDENT_DEPTHS if depth < whole), whole]
+    if type(layers) is not int or not 0 < layers <= whole:
+        raise UsageError(
+            f"{view.model} cannot be cut to {layers!r} layers. "
+            f"Give a whole number from 1 to {whole}."
+        )
+    return [layers]
 
 
 def _trained(view: View, pretrained: Pretrained, train: Examples, settings: Settings) -> Member:
     """Fits a head to the teacher's logits, and then trains it with the top layers."""
+    view = dataclasses.replace(view, layers=min(view.layers, pretrained.spec.depth))
     frozen = Features(view, pretrained, train, settings, TrainedPart(view.layers, ()))
     probabilities = np.clip(train.targets, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     logits = scipy.special.logit(probabilities)
@@ -107,6 +121,16 @@ def _trained(view: View, pretrained: Pretrained, train: Examples, settings: Sett
     encoder = SavedEncoder.of(frozen.with_top(top), pretrained)
     encoder = pruning.with_vocabulary(encoder, train.texts, presets.STUDENT_VOCABULARY)
     return Member(view.model, encoder, view.parts, head.rounded())
+
+
+def _accuracy_lost(taught: Prediction, chosen: np.ndarray, target: Target) -> float:
+    """Returns the share of its accuracy that, by the teacher's probabilities, other answers lose.
+
+    Unlike agreement, this hardly counts the texts that the teacher was unsure of. One more text
+    counts as lost, so that a handful prove nothing.
+    """
+    changes = taught.confidence - target.chance(taught.probabilities, chosen)
+    return (np.abs(changes).sum() + 1) / taught.confidence.sum()
 
 
 def _factor(logits: np.ndarray, targets: np.ndarray, target: Target) -> float:

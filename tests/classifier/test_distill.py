@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -5,9 +6,9 @@ import pytest
 import scipy.special
 
 from semix_jax import Classifier
-from semix_jax.classifier import distill
+from semix_jax.classifier import distill, presets
 from semix_jax.cli import semix
-from semix_jax.targets import SingleLabel
+from semix_jax.targets import MultiLabel, SingleLabel
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -74,6 +75,40 @@ def test_the_texts_kept_aside_are_not_learnt_from(teacher, bag_of_words, monkeyp
     np.testing.assert_allclose(
         np.sort(kept), np.sort(student.predict_proba(aside)[:, 0]), atol=1e-5
     )
+
+
+@pytest.mark.parametrize(
+    ("count", "inverted", "layers"), [(800, False, 1), (800, True, 2), (200, False, 2)]
+)
+def test_the_fewest_layers_that_prove_faithful_are_kept(
+    teacher, bag_of_words, monkeypatch, count, inverted, layers
+):
+    trained = distill._trained
+
+    def spoiling(view, pretrained, train, settings):
+        if inverted and pretrained.spec.depth == 1:
+            train = dataclasses.replace(train, targets=1 - train.targets)
+        return trained(view, pretrained, train, settings)
+
+    monkeypatch.setattr(distill, "_trained", spoiling)
+    monkeypatch.setattr(presets, "STUDENT_DEPTHS", (1, 6))
+    student = teacher.distill(texts_of(count, 1)[0], encoder=bag_of_words)
+    assert student._ensemble.members[0].encoder.config["num_hidden_layers"] == layers
+    assert np.mean(student.predict(NEW) == teacher.predict(NEW)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        (SingleLabel((0, 1)), (0 + (0.6 - 0.4) + 1) / (0.9 + 0.6)),
+        # The teacher gives both labels to the second text, and the student's answer is likelier.
+        (MultiLabel((0, 1), threshold=0.3), (0 + (0.36 - 0.24) + 1) / (0.81 + 0.24)),
+    ],
+)
+def test_accuracy_lost_by_hand(target, expected):
+    taught = target.decide(np.array([[0.9, 0.1], [0.4, 0.6]]))
+    chosen = np.array([[True, False], [not target.is_multi_label, target.is_multi_label]])
+    assert distill._accuracy_lost(taught, chosen, target) == pytest.approx(expected)
 
 
 def test_long_texts_with_several_labels(bag_of_words):
