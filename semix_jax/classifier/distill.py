@@ -28,6 +28,7 @@ from semix_jax.targets import Prediction, Target, is_right
 
 _log = logging.getLogger(__name__)
 _LEAST_PROBABILITY = 1e-4  # Smaller ones would rule a regression on their logarithms.
+_TINY = 1e-9
 
 
 def distill(
@@ -109,11 +110,10 @@ def _depths(view: View, pretrained: Pretrained, layers: int | None) -> list[int]
 def _trained(view: View, pretrained: Pretrained, train: Examples, settings: Settings) -> Member:
     """Fits a head to the teacher's logits, and then trains it with the top layers."""
     view = dataclasses.replace(view, layers=min(view.layers, pretrained.spec.depth))
-    frozen = Features(view, pretrained, train, settings, TrainedPart(view.layers, ()))
-    probabilities = np.clip(train.targets, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    logits = scipy.special.logit(probabilities)
-    if not train.target.is_multi_label:
-        logits = np.log(probabilities) - np.log(probabilities).mean(axis=1, keepdims=True)
+    softened = train.target.predict(_soft_logits(train, _TINY)).probabilities
+    rows, trained = dataclasses.replace(train, targets=softened), TrainedPart(view.layers, ())
+    frozen = Features(view, pretrained, rows, settings, trained)
+    logits = _soft_logits(train, _LEAST_PROBABILITY)
     ridge = RidgeCV(presets.STUDENT_RIDGES).fit(frozen.vectors.reshape(len(train), -1), logits)
     top, head = frozen.top, Linear(ridge.coef_.T, ridge.intercept_)
     if view.layers:
@@ -121,6 +121,15 @@ def _trained(view: View, pretrained: Pretrained, train: Examples, settings: Sett
     encoder = SavedEncoder.of(frozen.with_top(top), pretrained)
     encoder = pruning.with_vocabulary(encoder, train.texts, presets.STUDENT_VOCABULARY)
     return Member(view.model, encoder, view.parts, head.rounded())
+
+
+def _soft_logits(taught: Examples, least: float) -> np.ndarray:
+    """Returns the teacher's logits at the temperature of training, which `_factor` undoes."""
+    probabilities = np.clip(taught.targets.astype(float), least, 1 - least)
+    if taught.target.is_multi_label:
+        return scipy.special.logit(probabilities) / presets.STUDENT_TEMPERATURE
+    logs = np.log(probabilities)
+    return (logs - logs.mean(axis=1, keepdims=True)) / presets.STUDENT_TEMPERATURE
 
 
 def _accuracy_lost(taught: Prediction, chosen: np.ndarray, target: Target) -> float:

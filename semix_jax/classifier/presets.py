@@ -148,6 +148,7 @@ STUDENT_DEPTHS = (3, 6)  # These are tried before the whole encoder.
 MOST_ACCURACY_LOST = 0.025  # A share of the teacher's: two points, if that is 80%.
 STUDENT_RIDGES = (0.1, 1.0, 10.0, 100.0, 1000.0)  # Left-out texts choose one.
 STUDENT_LAYERS, STUDENT_EPOCHS, STUDENT_RATE, STUDENT_METHOD = 4, 3, 2e-4, "none"
+STUDENT_TEMPERATURE = 2.0  # Softer targets say more of the classes that the teacher rejects.
 STUDENT_VOCABULARY = 32_000  # Pieces. Half as many cost two points on English sentiment.
 STUDENT_ROWS = 200  # The texts whose vectors it keeps, to measure novelty.
 

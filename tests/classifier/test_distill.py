@@ -8,6 +8,7 @@ import scipy.special
 from semix_jax import Classifier
 from semix_jax.classifier import distill, presets
 from semix_jax.cli import semix
+from semix_jax.data.examples import Examples
 from semix_jax.targets import MultiLabel, SingleLabel
 from tests.support import tiny
 
@@ -120,6 +121,13 @@ def test_long_texts_with_several_labels(bag_of_words):
     teacher = Classifier("fast", encoder=bag_of_words).fit(long(texts), labels)
     student = teacher.distill(long(TEXTS), encoder=bag_of_words)
     assert np.abs(student.predict_proba(long(NEW)) - teacher.predict_proba(long(NEW))).mean() < 0.05
+
+
+@pytest.mark.parametrize("target", [SingleLabel((0, 1)), MultiLabel((0, 1))])
+def test_softening_takes_the_root_of_the_odds(target):
+    taught = Examples([("a",)], target, np.array([[0.9, 0.1]]), np.ones(1))
+    softened = target.predict(distill._soft_logits(taught, 1e-4)).probabilities
+    np.testing.assert_allclose(softened, [[0.75, 0.25]])
 
 
 def test_the_factor_undoes_overconfidence():
