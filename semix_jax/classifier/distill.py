@@ -98,7 +98,7 @@ def _depths(view: View, pretrained: Pretrained, layers: int | None) -> list[int]
     """Returns the numbers of layers to try, fewest first."""
     whole = pretrained.spec.depth
     if layers is None:
-        return [*(depth for depth in presets.STUDENT_DEPTHS if depth < whole), whole]
+        return sorted({min(presets.FEW_LAYERS, whole), whole})
     if type(layers) is not int or not 0 < layers <= whole:
         raise UsageError(
             f"{view.model} cannot be cut to {layers!r} layers. "

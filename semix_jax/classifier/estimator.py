@@ -188,7 +188,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Args:
             texts: unlabelled ones, like those that it will meet.
             encoder: a Hub name or a folder, in place of the usual student.
-            layers: how many of its layers to keep. By default, the fewest that prove faithful.
+            layers: how many of its layers to keep. By default, three if those prove enough.
         """
         teacher, numbered = self._fitted(), enumerate(arrays.as_texts(texts), 1)
         drawn = pool.draw(numbered, teacher.settings.seed, MOST_TO_DISTIL)

@@ -144,7 +144,7 @@ FOLD_SHORTFALL = 0.05  # A share: how far the final fit may pass the best that i
 # Distillation. The student is the encoder of `fast`.
 FEWEST_TO_DISTIL, MOST_TO_DISTIL = 50, 20_000
 ASIDE_SHARE, MOST_ASIDE = 0.1, 1000  # Of the texts. They calibrate the student, and test it.
-STUDENT_DEPTHS = (3, 6)  # These are tried before the whole encoder.
+FEW_LAYERS = 3  # A student of so many is tried before the whole encoder.
 MOST_ACCURACY_LOST = 0.025  # A share of the teacher's: two points, if that is 80%.
 STUDENT_RIDGES = (0.1, 1.0, 10.0, 100.0, 1000.0)  # Left-out texts choose one.
 STUDENT_LAYERS, STUDENT_EPOCHS, STUDENT_RATE, STUDENT_METHOD = 4, 3, 2e-4, "none"

@@ -166,7 +166,7 @@ def _add_shipping_commands(add: _Adder) -> None:
     distill.add_argument("texts", metavar="TEXTS", help="in any form that predict reads")
     what = "a Hub name or folder, in place of the usual student"
     distill.add_argument("--encoder", metavar="NAME", help=what)
-    what = "how many of its layers to keep (the fewest that prove faithful)"
+    what = "how many of its layers to keep (3 if those prove enough, or else all)"
     distill.add_argument("--layers", metavar="N", type=int, help=what)
 
     export.add_argument("--int8", action="store_true", help="quantise, to a quarter of the size")

@@ -81,7 +81,7 @@ def test_the_texts_kept_aside_are_not_learnt_from(teacher, bag_of_words, monkeyp
 @pytest.mark.parametrize(
     ("count", "inverted", "layers"), [(800, False, 1), (800, True, 2), (200, False, 2)]
 )
-def test_the_fewest_layers_that_prove_faithful_are_kept(
+def test_a_student_has_few_layers_only_if_they_prove_enough(
     teacher, bag_of_words, monkeypatch, count, inverted, layers
 ):
     trained = distill._trained
@@ -92,7 +92,7 @@ def test_the_fewest_layers_that_prove_faithful_are_kept(
         return trained(view, pretrained, train, settings)
 
     monkeypatch.setattr(distill, "_trained", spoiling)
-    monkeypatch.setattr(presets, "STUDENT_DEPTHS", (1, 6))
+    monkeypatch.setattr(presets, "FEW_LAYERS", 1)
     student = teacher.distill(texts_of(count, 1)[0], encoder=bag_of_words)
     assert student._ensemble.members[0].encoder.config["num_hidden_layers"] == layers
     assert np.mean(student.predict(NEW) == teacher.predict(NEW)) > 0.9
