@@ -36,7 +36,7 @@ ROWS = {
     "predict": Row("`semix predict`, 4,000 texts, MiniLM", _FLOAT, "predict", None, 1),
     "one": Row("`semix predict`, one text, MiniLM", _FLOAT, "one", None, 0.5),
     "distilled": Row("The student in int8, 4,000 texts", _INT8, "distilled", None, 1.5),
-    "deep": Row("The same with all 12 layers", _INT8, "deep", None),
+    "shallow": Row("The same with `--layers 3`", _INT8, "shallow", None, 1.5),
     "cnn": Row("Guo's CNN, steps", "PyTorch", "cnn", "cnn", figure="step_seconds"),
     "plain": Row("Plain fine-tuning, RTE", "tuned PyTorch", "plain", "bert"),
     "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),

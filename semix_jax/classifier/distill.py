@@ -53,17 +53,16 @@ def distill(
     aside = min(math.ceil(presets.ASIDE_SHARE * len(texts)), presets.MOST_ASIDE)
     examples = Examples(texts, teacher.target, taught.probabilities, np.ones(len(texts)))
     train = examples.take(np.arange(aside, len(texts)))
-    wanted = teacher.target.decide(taught.probabilities[:aside])
     for depth in depths:
         _log.info("Training a %d-layer student.", depth)
         member = _trained(view, pruning.with_layers(pretrained, depth), train, settings)
         student = dataclasses.replace(teacher, settings=settings, members=(member,))
         # The texts kept aside, with their words as the pruned vocabulary spells them, test it.
         (tested,) = student.vectors(texts[:aside])
-        factor = _factor(member.head(tested), wanted.probabilities, teacher.target)
+        factor = _factor(member.head(tested), taught.probabilities[:aside], teacher.target)
         member = member._replace(head=member.head.times(factor).rounded())
         found = teacher.target.predict(member.head(tested))
-        if _accuracy_lost(wanted, found.chosen, teacher.target) <= presets.MOST_ACCURACY_LOST:
+        if _accuracy_lost(taught, found.chosen, teacher.target) <= presets.MOST_ACCURACY_LOST:
             break
 
     # Novelty is the distance from texts that the teacher found usual.
@@ -78,7 +77,7 @@ def distill(
 
     typical = Typical(found.probabilities, index.novelty([tested[:, 0]]))
     evidence = Evidence(teacher.target, HeldOut.none(len(teacher.target.classes)), typical)
-    agreement = float(is_right(wanted.chosen, found.chosen).mean())
+    agreement = float(is_right(taught.chosen[:aside], found.chosen).mean())
     report = {"agreement": agreement, "texts": aside}
     return dataclasses.replace(
         student, members=(member,), rows=rows, evidence=evidence, teacher=report
@@ -133,13 +132,15 @@ def _soft_logits(taught: Examples, least: float) -> np.ndarray:
 
 
 def _accuracy_lost(taught: Prediction, chosen: np.ndarray, target: Target) -> float:
-    """Returns the share of its accuracy that, by the teacher's probabilities, other answers lose.
+    """Returns the share of its balanced accuracy that other answers to the first texts lose.
 
-    Unlike agreement, this hardly counts the texts that the teacher was unsure of. One more text
-    counts as lost, so that a handful prove nothing.
+    It goes by the teacher's probabilities, so the texts that it was unsure of hardly count. One
+    more text of the rarest class counts as lost, so that a handful prove nothing.
     """
-    changes = taught.confidence - target.chance(taught.probabilities, chosen)
-    return (np.abs(changes).sum() + 1) / taught.confidence.sum()
+    classes, first = np.c_[taught.chosen, ~taught.chosen.any(axis=1)], slice(len(chosen))
+    weights = np.max(classes / np.maximum(classes.sum(axis=0), 1), axis=1)
+    before, after = taught.confidence[first], target.chance(taught.probabilities[first], chosen)
+    return (weights[first] @ np.abs(before - after) + weights.max()) / (weights[first] @ before)
 
 
 def _factor(logits: np.ndarray, targets: np.ndarray, target: Target) -> float:

@@ -101,15 +101,23 @@ def test_a_student_has_few_layers_only_if_they_prove_enough(
 @pytest.mark.parametrize(
     ("target", "expected"),
     [
-        (SingleLabel((0, 1)), (0 + (0.6 - 0.4) + 1) / (0.9 + 0.6)),
+        (SingleLabel((0, 1)), (0 / 2 + (0.6 - 0.4) + 1) / (0.9 / 2 + 0.6)),
         # The teacher gives both labels to the second text, and the student's answer is likelier.
-        (MultiLabel((0, 1), threshold=0.3), (0 + (0.36 - 0.24) + 1) / (0.81 + 0.24)),
+        (MultiLabel((0, 1), threshold=0.3), (0 / 3 + (0.36 - 0.24) + 1) / (0.81 / 3 + 0.24)),
     ],
 )
 def test_accuracy_lost_by_hand(target, expected):
-    taught = target.decide(np.array([[0.9, 0.1], [0.4, 0.6]]))
+    taught = target.decide(np.array([[0.9, 0.1], [0.4, 0.6], [0.8, 0.2]]))
     chosen = np.array([[True, False], [not target.is_multi_label, target.is_multi_label]])
     assert distill._accuracy_lost(taught, chosen, target) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("target", [SingleLabel((0, 1)), MultiLabel((0, 1))])
+@pytest.mark.parametrize(("rare", "is_proven"), [(20, False), (1000, True)])
+def test_agreement_on_the_common_class_says_nothing_of_a_rare_one(target, rare, is_proven):
+    taught = target.decide(np.repeat([[0.99, 0.01], [0.01, 0.99]], [2000 - rare, rare], axis=0))
+    lost = distill._accuracy_lost(taught, taught.chosen[:200], target)
+    assert (lost <= presets.MOST_ACCURACY_LOST) == is_proven
 
 
 def test_long_texts_with_several_labels(bag_of_words):
