@@ -28,7 +28,7 @@ from semix_jax.targets import Prediction, Target, is_right
 
 _log = logging.getLogger(__name__)
 _LEAST_PROBABILITY = 1e-4  # Smaller ones would rule a regression on their logarithms.
-_TINY = 1e-9
+_TINY = 1e-9  # For the trainer's targets, the logits need only be finite.
 
 
 def distill(
@@ -137,6 +137,7 @@ def _accuracy_lost(taught: Prediction, chosen: np.ndarray, target: Target) -> fl
     It goes by the teacher's probabilities, so the texts that it was unsure of hardly count. One
     more text of the rarest class counts as lost, so that a handful prove nothing.
     """
+    # `Target.balance` would give a rare label of a multi-label task no more weight.
     classes, first = np.c_[taught.chosen, ~taught.chosen.any(axis=1)], slice(len(chosen))
     weights = np.max(classes / np.maximum(classes.sum(axis=0), 1), axis=1)
     before, after = taught.confidence[first], target.chance(taught.probabilities[first], chosen)
