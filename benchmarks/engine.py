@@ -21,7 +21,7 @@ from benchmarks import operations
 from semix_jax.cli import process
 from semix_jax.config import files as config_files
 from semix_jax.data import tasks
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.experiment.setup import Setup
 from semix_jax.experiment.trial import Trial
 from semix_jax.mixers.tmix import TMix

@@ -25,9 +25,9 @@ from semix_jax.cli import process
 from semix_jax.data import pool, tables
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, Text, find_classes, text_key
-from semix_jax.data.passages import Passages
 from semix_jax.data.tables import unlabelled
-from semix_jax.encoders.upper import CachedLayers, UpperLayers
+from semix_jax.data.tokenization.passages import Passages
+from semix_jax.encoders.transformers.upper import CachedLayers, UpperLayers
 from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation
 from semix_jax.runtime import atomic

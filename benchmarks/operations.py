@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.encoders.transformer import Spec
+from semix_jax.encoders.layers.blocks import Spec
 from semix_jax.training.objective import Inputs
 
 

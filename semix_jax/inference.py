@@ -11,10 +11,10 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from semix_jax.data.layout import MIN_LENGTH, Capacity, Layout, bucket, power_of_two
-from semix_jax.data.packing import Texts
+from semix_jax.data.tokenization.layout import MIN_LENGTH, Capacity, Layout, bucket, power_of_two
+from semix_jax.data.tokenization.packing import Texts
 from semix_jax.encoders.base import Encoder, Model
-from semix_jax.encoders.dropout import NO_DROPOUT
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime import devices, progress
 

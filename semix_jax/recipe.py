@@ -19,11 +19,12 @@ from semix_jax.augment.eda import EDA
 from semix_jax.augment.wordnet import WordNet
 from semix_jax.config import own_code
 from semix_jax.config.validation import OF_THE_METHOD, bearing_on_results, flatten
-from semix_jax.data import parser, trees
 from semix_jax.data.examples import Examples, distinct_sentences
-from semix_jax.encoders import masked_lm, pretrained
+from semix_jax.data.syntax import parser, trees
 from semix_jax.encoders.backbones import WORD_ENCODERS, matmul_dtype
 from semix_jax.encoders.base import Backbone, Model
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.transformers import masked_lm
 from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting

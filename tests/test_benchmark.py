@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.tokens import TOKEN
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.transformer import Spec
+from semix_jax.data.tokenization.tokens import TOKEN
+from semix_jax.encoders.layers.blocks import Spec
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.mixers.tmix import TMix
 from semix_jax.pairing.base import Pairs
 from semix_jax.training.objective import FixedShares, Learner, Objective, instance

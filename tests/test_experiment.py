@@ -9,7 +9,7 @@ import pytest
 import tokenizers
 from flax import nnx
 
-from semix_jax.data.tokens import tokenize
+from semix_jax.data.tokenization.tokens import tokenize
 from semix_jax.errors import UsageError
 from semix_jax.experiment import runner
 from semix_jax.inference import infer

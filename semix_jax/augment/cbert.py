@@ -10,14 +10,15 @@ from flax import nnx, struct
 from jax.sharding import Mesh
 
 from semix_jax.augment.base import Augmenter
-from semix_jax.data.layout import Layout, bucket
-from semix_jax.data.lengths import Lengths
-from semix_jax.data.packing import Array, Texts
-from semix_jax.data.tokens import encode, tokenize
-from semix_jax.encoders import fetch, masked_lm, pretrained
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
-from semix_jax.encoders.masked_lm import MaskedLanguageModel
-from semix_jax.encoders.transformer import table
+from semix_jax.data.tokenization.layout import Layout, bucket
+from semix_jax.data.tokenization.lengths import Lengths
+from semix_jax.data.tokenization.packing import Array, Texts
+from semix_jax.data.tokenization.tokens import encode, tokenize
+from semix_jax.encoders.checkpoints import fetch, pretrained
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.transformers import masked_lm
+from semix_jax.encoders.transformers.masked_lm import MaskedLanguageModel
+from semix_jax.encoders.transformers.transformer import table
 from semix_jax.errors import UsageError
 from semix_jax.inference import sorted_batches
 from semix_jax.pairing.base import shuffled_batches

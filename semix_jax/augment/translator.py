@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semix_jax.encoders import fetch
+from semix_jax.encoders.checkpoints import fetch
 from semix_jax.errors import UsageError, first_line, suggest
 from semix_jax.runtime import progress
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from semix_jax.classifier import estimates
 from semix_jax.classifier.model import Ensemble
-from semix_jax.data import passages
+from semix_jax.data.tokenization import passages
 
 _HEAD = """\
 # A text classifier

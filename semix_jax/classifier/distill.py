@@ -20,9 +20,9 @@ from semix_jax.classifier.presets import Settings, View
 from semix_jax.data import languages
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
-from semix_jax.encoders import pruning
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.encoders.checkpoints import pruning
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.errors import UsageError
 from semix_jax.targets import Prediction, Target, is_right
 

@@ -12,8 +12,8 @@ import numpy as np
 from semix_jax.classifier import card, standalone
 from semix_jax.classifier.estimates import Limits
 from semix_jax.classifier.model import Ensemble
-from semix_jax.data import passages
 from semix_jax.data.labels import Text, label_name
+from semix_jax.data.tokenization import passages
 from semix_jax.onnx import embedder, files, graphs
 from semix_jax.runtime import atomic
 

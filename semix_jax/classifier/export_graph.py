@@ -6,8 +6,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from semix_jax.encoders import padded
-from semix_jax.encoders.padded import Arrays, Function, Padded
+from semix_jax.encoders.transformers import padded
+from semix_jax.encoders.transformers.padded import Arrays, Function, Padded
 
 
 def answers(

@@ -19,12 +19,14 @@ from semix_jax.config import get_config
 from semix_jax.data import languages
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Label, Text, class_finder
-from semix_jax.data.passages import Passages
-from semix_jax.data.tokens import Corpus, are_cut, tokenize
-from semix_jax.encoders import backbones, masked_lm, readers
-from semix_jax.encoders.pretrained import Pretrained, load
-from semix_jax.encoders.transformer import Transformer
-from semix_jax.encoders.upper import CachedLayers, FrozenLayers, UpperLayers
+from semix_jax.data.tokenization.passages import Passages
+from semix_jax.data.tokenization.tokens import Corpus, are_cut, tokenize
+from semix_jax.encoders import backbones
+from semix_jax.encoders.checkpoints.pretrained import Pretrained, load
+from semix_jax.encoders.readouts import readers
+from semix_jax.encoders.transformers import masked_lm
+from semix_jax.encoders.transformers.transformer import Transformer
+from semix_jax.encoders.transformers.upper import CachedLayers, FrozenLayers, UpperLayers
 from semix_jax.errors import UsageError
 from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.runtime import devices

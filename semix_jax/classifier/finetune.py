@@ -17,11 +17,11 @@ from semix_jax.classifier.presets import Settings, View
 from semix_jax.config import get_config
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
-from semix_jax.data.lengths import Lengths
-from semix_jax.data.tokens import Corpus, tokenize
+from semix_jax.data.tokenization.lengths import Lengths
+from semix_jax.data.tokenization.tokens import Corpus, tokenize
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.transformers.transformer import Transformer
 from semix_jax.inference import Embedder
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime import devices

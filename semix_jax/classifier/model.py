@@ -13,10 +13,10 @@ from semix_jax.classifier.estimates import Evidence, Limits
 from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.neighbours import NeighbourIndex
 from semix_jax.classifier.presets import Settings
-from semix_jax.data import tokens
 from semix_jax.data.labels import Text, label_name, text_fields
-from semix_jax.data.passages import Passages
-from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.data.tokenization import tokens
+from semix_jax.data.tokenization.passages import Passages
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.errors import UsageError
 from semix_jax.onnx import embedder
 from semix_jax.runtime import accelerators

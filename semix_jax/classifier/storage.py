@@ -18,8 +18,8 @@ from semix_jax.classifier.heads import Linear
 from semix_jax.classifier.model import Ensemble, Member, TrainingRows
 from semix_jax.classifier.neighbours import NeighbourIndex
 from semix_jax.classifier.presets import Settings
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.saved import SavedEncoder, Tensors, read_tensors, write_tensors
+from semix_jax.encoders.checkpoints.saved import SavedEncoder, Tensors, read_tensors, write_tensors
+from semix_jax.encoders.readouts.readout import Readout
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import atomic
 from semix_jax.targets import TARGETS

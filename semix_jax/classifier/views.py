@@ -13,9 +13,9 @@ from semix_jax.classifier.model import Member
 from semix_jax.classifier.presets import Settings, View
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
-from semix_jax.data.tokens import Corpus
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.data.tokenization.tokens import Corpus
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 
 
 class FittedView:

@@ -1,4 +1,4 @@
-"""The `semix` command. Each subcommand is a module here, imported only when it runs."""
+"""The flags of `semix`, and the command that they name."""
 
 import argparse
 import importlib
@@ -20,7 +20,7 @@ _Adder = Callable[[str, str], argparse.ArgumentParser]
 def main(argv: Sequence[str] | None = None) -> None:
     with process.reporting_faults():
         arguments = _parse(sys.argv[1:] if argv is None else argv)
-        importlib.import_module(f"semix_jax.cli.{arguments.command}").run(arguments)
+        importlib.import_module(f"semix_jax.cli.commands.{arguments.command}").run(arguments)
 
 
 class _StoreOnce(argparse.Action):

@@ -7,12 +7,13 @@ from ml_collections import ConfigDict
 
 from semix_jax.data.examples import distinct_sentences
 from semix_jax.data.tasks import Task
-from semix_jax.encoders import pretrained, words
-from semix_jax.encoders.attention import Kernel
 from semix_jax.encoders.base import Backbone
-from semix_jax.encoders.cnn import CNN
-from semix_jax.encoders.lstm import LSTM
-from semix_jax.encoders.transformer import Spec
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.layers.attention import Kernel
+from semix_jax.encoders.layers.blocks import Spec
+from semix_jax.encoders.word_level import words
+from semix_jax.encoders.word_level.cnn import CNN
+from semix_jax.encoders.word_level.lstm import LSTM
 from semix_jax.errors import UsageError
 from semix_jax.runtime.devices import on_cpu
 

@@ -10,8 +10,8 @@ import numpy as np
 import tokenizers
 from flax import nnx
 
-from semix_jax.data.packing import Packing, Texts
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.data.tokenization.packing import Packing, Texts
+from semix_jax.encoders.layers.dropout import DropoutKey
 
 _HEAD_INIT = nnx.initializers.normal(0.02)
 

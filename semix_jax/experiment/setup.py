@@ -13,9 +13,9 @@ from semix_jax import recipe
 from semix_jax.data import sampling
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
-from semix_jax.data.lengths import Lengths
 from semix_jax.data.tasks import Task
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.lengths import Lengths
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders import backbones
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.stage_cache import StageCache

@@ -11,11 +11,11 @@ import tokenizers
 from flax import struct
 from ml_collections import ConfigDict
 
-from semix_jax.data.packing import Array, Texts
-from semix_jax.data.tokens import NO_TOKENS, Corpus
-from semix_jax.data.trees import Parse
+from semix_jax.data.syntax.trees import Parse
+from semix_jax.data.tokenization.packing import Array, Texts
+from semix_jax.data.tokenization.tokens import NO_TOKENS, Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.ops.labels import mix
 from semix_jax.pairing.base import Beta, Pairs
 from semix_jax.targets import Target

@@ -1,7 +1,7 @@
 """senMixup (Guo et al. 2019): mixing sentence vectors just before the classification head."""
 
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Mixed, Mixer, Setting
 from semix_jax.ops.labels import mix
 from semix_jax.pairing.base import Beta

@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, anchor_tokens
 from semix_jax.ops.spans import swap_salient_span
 from semix_jax.pairing.base import Pairs

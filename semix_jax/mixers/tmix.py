@@ -7,9 +7,9 @@ import itertools
 import jax
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.errors import UsageError
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting, anchor_tokens
 from semix_jax.pairing.base import Pairs

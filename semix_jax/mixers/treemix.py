@@ -7,10 +7,10 @@ import numpy as np
 import tokenizers
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tokens import Corpus, encode, tokenize
-from semix_jax.data.trees import Parse, Subtree
+from semix_jax.data.syntax.trees import Parse, Subtree
+from semix_jax.data.tokenization.tokens import Corpus, encode, tokenize
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting
 from semix_jax.pairing.base import Pairs
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.mixers.base import UNION_GROWTH, Batch, Drafts, Mixed, Mixer, Setting, union_tokens
 from semix_jax.pairing.base import Beta, Pairs
 

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnxruntime
 
-from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.onnx import graphs, sessions
 from semix_jax.runtime import progress
 
 INPUTS = "input_ids", "token_type_ids", "attention_mask", "special_tokens_mask"
-_FUNCTION = "semix_jax.encoders.padded:of_saved"
+_FUNCTION = "semix_jax.encoders.transformers.padded:of_saved"
 _BATCH_TOKENS = 512
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnxruntime import GraphOptimizationLevel, SessionOptions, quantization
 
-from semix_jax.encoders.saved import WORDS
+from semix_jax.encoders.checkpoints.saved import WORDS
 from semix_jax.onnx import sessions
 from semix_jax.runtime import atomic
 

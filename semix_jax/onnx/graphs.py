@@ -58,7 +58,7 @@ def convert(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
 def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
     """Keeps what `convert` gives for an encoder, behind its checksum."""
     digest = hashlib.sha256(_request(signature, weights))
-    for source in sorted([*_PACKAGE.glob("encoders/*.py"), *_PACKAGE.glob("onnx/*.py")]):
+    for source in sorted([*_PACKAGE.glob("encoders/**/*.py"), *_PACKAGE.glob("onnx/*.py")]):
         digest.update(source.read_bytes())
     name = digest.hexdigest()
     with contextlib.suppress(OSError, UsageError):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
 from semix_jax.inference import infer

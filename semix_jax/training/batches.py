@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from semix_jax.data.layout import Capacity, Layout
-from semix_jax.data.tokens import Corpus
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.data.tokenization.layout import Capacity, Layout
+from semix_jax.data.tokenization.tokens import Corpus
+from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixer, Mixtures
 from semix_jax.pairing.base import Pairs
 from semix_jax.runtime.seeding import draw_seed

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from flax import nnx
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Outputs
 from semix_jax.runtime.seeding import generator

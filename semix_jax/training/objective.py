@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from flax import nnx, struct
 
-from semix_jax.data.packing import Array
+from semix_jax.data.tokenization.packing import Array
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.mixers.base import Batch, Mixer
 from semix_jax.ops.labels import mix, smooth_by_instance
 from semix_jax.training.step import Metrics

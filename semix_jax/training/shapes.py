@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.data.layout import Capacity, Layout, bucket, power_of_two
-from semix_jax.data.lengths import Lengths
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.layout import Capacity, Layout, bucket, power_of_two
+from semix_jax.data.tokenization.lengths import Lengths
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.pairing.base import Pairs
 from semix_jax.training.batches import Update
 

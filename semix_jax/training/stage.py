@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.pairing.base import Evidence, Outputs, Pairer
 from semix_jax.runtime.devices import on_cpu

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from semix_jax.data.tokens import Corpus
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
 from semix_jax.inference import infer
 from semix_jax.pairing.base import Outputs, Pairs

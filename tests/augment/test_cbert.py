@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from semix_jax.augment import cbert
-from semix_jax.data.tokens import tokenize
+from semix_jax.data.tokenization.tokens import tokenize
 from semix_jax.errors import UsageError
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.training.loop import Schedule

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.layout import bucket
-from semix_jax.data.tokens import TOKEN
+from semix_jax.data.tokenization.layout import bucket
+from semix_jax.data.tokenization.tokens import TOKEN
 from tests.support import plain, tiny
 
 

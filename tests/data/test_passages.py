@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from semix_jax.data import arrays
-from semix_jax.data.passages import Passages
-from semix_jax.encoders import pretrained
+from semix_jax.data.tokenization.passages import Passages
+from semix_jax.encoders.checkpoints import pretrained
 from tests.support import tiny
 
 

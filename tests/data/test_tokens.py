@@ -1,6 +1,6 @@
 import pytest
 
-from semix_jax.data import tokens
+from semix_jax.data.tokenization import tokens
 from tests.support import tiny
 
 

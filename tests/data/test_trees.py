@@ -1,7 +1,8 @@
 import pytest
 
-from semix_jax.data import parser, tasks
-from semix_jax.data.trees import read_trees
+from semix_jax.data import tasks
+from semix_jax.data.syntax import parser
+from semix_jax.data.syntax.trees import read_trees
 from semix_jax.errors import UsageError
 from tests.support import tiny
 

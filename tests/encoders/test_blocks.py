@@ -9,14 +9,14 @@ import pytest
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax.encoders import pretrained
-from semix_jax.encoders.blocks import Block, layer_norm, linear
-from semix_jax.encoders.checkpoint import encoder_tensors
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.families import FAMILIES
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.saved import SavedEncoder
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.checkpoints.checkpoint import encoder_tensors
+from semix_jax.encoders.checkpoints.families import FAMILIES
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
+from semix_jax.encoders.layers.blocks import Block, layer_norm, linear
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.readouts.readout import Readout
+from semix_jax.encoders.transformers.transformer import Transformer
 from tests.support import tiny
 
 

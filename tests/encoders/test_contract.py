@@ -11,13 +11,13 @@ import pytest
 import transformers
 from flax import nnx
 
-from semix_jax.data.layout import Capacity, Layout
-from semix_jax.encoders import words
+from semix_jax.data.tokenization.layout import Capacity, Layout
 from semix_jax.encoders.backbones import WORD_ENCODERS
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
-from semix_jax.encoders.families import FAMILIES
-from semix_jax.encoders.readout import POOLINGS, Readout
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.checkpoints.families import FAMILIES
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.readouts.readout import POOLINGS, Readout
+from semix_jax.encoders.transformers.transformer import Transformer
+from semix_jax.encoders.word_level import words
 from tests.support import tiny
 
 run = jax.jit(lambda model, texts, key: model(texts, key))

@@ -1,7 +1,7 @@
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
 
 
 def kept(seed, site=0):

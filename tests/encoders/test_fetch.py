@@ -7,9 +7,9 @@ import safetensors.numpy
 import transformers
 from huggingface_hub import hf_hub_download
 
-from semix_jax.encoders import fetch, pretrained, published
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.checkpoints import fetch, pretrained, published
+from semix_jax.encoders.checkpoints.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.readouts.readout import Readout
 from semix_jax.errors import UsageError
 from tests.support import tiny
 from tests.support.hub import COMMIT, Hub

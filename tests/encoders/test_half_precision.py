@@ -2,7 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from semix_jax.encoders import half_precision
+from semix_jax.encoders.layers import half_precision
 
 
 def with_gradients(dot, inputs, kernel, above):

@@ -9,13 +9,13 @@ import pytest
 import transformers
 from flax import nnx
 
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained
+from semix_jax.data.tokenization.tokens import tokenize
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.checkpoint import Checkpoint
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.masked_lm import MaskedLanguageModel
-from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.checkpoints.checkpoint import Checkpoint
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.readouts.readout import Readout
+from semix_jax.encoders.transformers.masked_lm import MaskedLanguageModel
 from semix_jax.ops.labels import soft_cross_entropy
 from tests.support import tiny
 

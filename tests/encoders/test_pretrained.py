@@ -6,11 +6,11 @@ import pytest
 import safetensors.numpy
 from flax import nnx
 
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained, published
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.saved import SavedEncoder
-from semix_jax.encoders.sentence_transformers import EmbeddingConfig
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.encoders.checkpoints import pretrained, published
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
+from semix_jax.encoders.checkpoints.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.readouts.readout import Readout
 from semix_jax.errors import UsageError
 from tests.support import tiny
 

@@ -6,9 +6,10 @@ import pytest
 from flax import nnx
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from semix_jax.encoders import pretrained, pruning, templates
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.saved import WORDS, SavedEncoder
+from semix_jax.encoders.checkpoints import pretrained, pruning
+from semix_jax.encoders.checkpoints.saved import WORDS, SavedEncoder
+from semix_jax.encoders.readouts import templates
+from semix_jax.encoders.readouts.readout import Readout
 
 FILLER = [f"[unused{index}]" for index in range(130)]
 PIECES = [

@@ -3,9 +3,11 @@ import numpy as np
 from flax import nnx
 
 from semix_jax.classifier import features
-from semix_jax.data.tokens import are_cut, tokenize
-from semix_jax.encoders import masked_lm, pretrained, readers
-from semix_jax.encoders.dropout import NO_DROPOUT
+from semix_jax.data.tokenization.tokens import are_cut, tokenize
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.readouts import readers
+from semix_jax.encoders.transformers import masked_lm
 from tests.support import tiny
 
 

@@ -7,10 +7,12 @@ import tokenizers
 import transformers
 
 from semix_jax.data import tasks
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import backbones, fetch, pretrained, published, readers
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.sentence_transformers import settings
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.encoders import backbones
+from semix_jax.encoders.checkpoints import fetch, pretrained, published
+from semix_jax.encoders.checkpoints.sentence_transformers import settings
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.readouts import readers
 from tests.support import tiny
 
 pytestmark = pytest.mark.full

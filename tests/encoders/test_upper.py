@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from semix_jax.encoders import pretrained
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.transformer import Transformer
-from semix_jax.encoders.upper import CachedLayers, FrozenLayers, UpperLayers
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.transformers.transformer import Transformer
+from semix_jax.encoders.transformers.upper import CachedLayers, FrozenLayers, UpperLayers
 from semix_jax.inference import cache_lower_layers
 from semix_jax.runtime.devices import data_mesh
 from tests.support import tiny

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import words
-from semix_jax.encoders.cnn import CNN
-from semix_jax.encoders.lstm import LSTM
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.encoders.word_level import words
+from semix_jax.encoders.word_level.cnn import CNN
+from semix_jax.encoders.word_level.lstm import LSTM
 from semix_jax.errors import UsageError
 from tests.support import tiny
 

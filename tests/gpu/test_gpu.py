@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from semix_jax import Classifier
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.encoders.checkpoints import pretrained
 from semix_jax.experiment import runner
 from semix_jax.inference import infer
 from semix_jax.runtime.devices import data_mesh

@@ -9,7 +9,7 @@ import numpy as np
 import optax
 import pytest
 
-from semix_jax.encoders.dropout import NO_DROPOUT
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.tmix import scale_layer
 from semix_jax.pairing.base import Pairs

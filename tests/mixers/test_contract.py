@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 
-from semix_jax.encoders.dropout import NO_DROPOUT
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer
 from semix_jax.pairing.base import Pairs

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.trees import Parse, Subtree
-from semix_jax.encoders.words import word_tokenizer
+from semix_jax.data.syntax.trees import Parse, Subtree
+from semix_jax.encoders.word_level.words import word_tokenizer
 from semix_jax.mixers.treemix import TreeMix
 
 

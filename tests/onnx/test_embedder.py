@@ -7,12 +7,13 @@ import pytest
 from flax import nnx
 
 from semix_jax import inference
-from semix_jax.data.tokens import tokenize
-from semix_jax.encoders import pretrained, readers
-from semix_jax.encoders.checkpoint import encoder_tensors
-from semix_jax.encoders.families import FAMILIES
-from semix_jax.encoders.readout import POOLINGS, Readout
-from semix_jax.encoders.saved import SavedEncoder
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.checkpoints.checkpoint import encoder_tensors
+from semix_jax.encoders.checkpoints.families import FAMILIES
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
+from semix_jax.encoders.readouts import readers
+from semix_jax.encoders.readouts.readout import POOLINGS, Readout
 from semix_jax.errors import UsageError
 from semix_jax.onnx import embedder, graphs
 from semix_jax.runtime import cache

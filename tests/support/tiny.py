@@ -11,11 +11,11 @@ from flax import nnx
 from semix_jax.config import files as config_files
 from semix_jax.data import tasks
 from semix_jax.data.examples import Examples
-from semix_jax.data.layout import Layout
-from semix_jax.data.tokens import Corpus
-from semix_jax.data.trees import Parse, Subtree
-from semix_jax.encoders import pretrained
+from semix_jax.data.syntax.trees import Parse, Subtree
+from semix_jax.data.tokenization.layout import Layout
+from semix_jax.data.tokenization.tokens import Corpus
 from semix_jax.encoders.base import Model
+from semix_jax.encoders.checkpoints import pretrained
 from semix_jax.mixers.base import Setting
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.targets import SingleLabel

@@ -11,8 +11,8 @@ from flax import nnx
 
 from semix_jax import recipe
 from semix_jax.data import tasks
-from semix_jax.encoders import pretrained
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.experiment.setup import Setup
 from semix_jax.mixers import MIXERS
 from semix_jax.runtime.devices import data_mesh

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from semix_jax.data.lengths import Lengths
-from semix_jax.data.tokens import TOKEN
+from semix_jax.data.tokenization.lengths import Lengths
+from semix_jax.data.tokenization.tokens import TOKEN
 from semix_jax.mixers import MIXERS
 from semix_jax.pairing.base import Pairs
 from semix_jax.training.batches import Batcher

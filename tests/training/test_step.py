@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.words import FrozenTable
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.word_level.words import FrozenTable
 from semix_jax.errors import UsageError
 from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Batch, NoMixing

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from semix_jax.encoders import fetch, pretrained, published
+from semix_jax.encoders.checkpoints import fetch, pretrained, published
 from tests.support.hub import Hub
 
 pytestmark = pytest.mark.wheel

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from semix_jax.encoders.readout import POOLINGS, Readout
+from semix_jax.encoders.readouts.readout import POOLINGS, Readout
 from semix_jax.errors import UsageError
 
 # Older folders have one flag for each pooling. They are concatenated in this order.

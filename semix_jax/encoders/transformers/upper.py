@@ -3,9 +3,9 @@
 import jax
 from flax import nnx
 
-from semix_jax.data.packing import Texts
-from semix_jax.encoders.dropout import NO_DROPOUT, DropoutKey
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.data.tokenization.packing import Texts
+from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
+from semix_jax.encoders.transformers.transformer import Transformer
 from semix_jax.runtime.devices import TreeT
 
 

@@ -1,50 +1,16 @@
 """A transformer encoder on packed tokens: embeddings, a stack of blocks, and pooling."""
 
-import dataclasses
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from semix_jax.data.packing import Packing, Texts
-from semix_jax.encoders.attention import Kernel
+from semix_jax.data.tokenization.packing import Packing, Texts
 from semix_jax.encoders.base import Encoder
-from semix_jax.encoders.blocks import INIT, Block, PostNormBlock, layer_norm, linear
-from semix_jax.encoders.dropout import DropoutKey
-from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.layers.blocks import INIT, Spec, layer_norm, linear
+from semix_jax.encoders.layers.dropout import DropoutKey
 
 _FAR = 128  # Tokens any further apart share a bucket of relative position.
-
-
-@dataclasses.dataclass(frozen=True)
-class Spec:
-    """The sizes and options by which transformers differ. Subclass it for a block's own."""
-
-    vocabulary: int
-    width: int
-    depth: int
-    heads: int
-    mlp_width: int
-    positions: int  # The most tokens in a text, plus `first_position`.
-    activation: str
-    dropout: float
-    attention_dropout: float
-    epsilon: float = 1e-12
-    segments: int = 0
-    first_position: int = 0
-    relative_buckets: int = 0
-    position_embeddings: bool = True  # Whether a learned vector is added for each position.
-    block: type[Block] = PostNormBlock
-    readout: Readout = dataclasses.field(default_factory=Readout)
-    matmul_dtype: str = "float32"  # Weights, norms and the softmax stay in float32.
-    attention_kernel: Kernel | None = None
-    rematerialize: bool = False  # Compute each block again for its gradient, to save memory.
-
-    @property
-    def precision(self) -> str | None:
-        """By default JAX multiplies float32 matrices in TF32 on a GPU and bfloat16 on a TPU."""
-        return "highest" if self.matmul_dtype == "float32" else None
 
 
 def table(rows: int, width: int, rngs: nnx.Rngs) -> nnx.Embed:

@@ -1,7 +1,7 @@
 """What is known of some published models beyond what their files say."""
 
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.checkpoints.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.readouts.readout import Readout
 
 COMMITS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",

@@ -12,9 +12,9 @@ import numpy as np
 import safetensors
 from flax import nnx
 
-from semix_jax.encoders import families, fetch
-from semix_jax.encoders.blocks import linear
-from semix_jax.encoders.transformer import Spec, Transformer
+from semix_jax.encoders.checkpoints import families, fetch
+from semix_jax.encoders.layers.blocks import Spec, linear
+from semix_jax.encoders.transformers.transformer import Transformer
 from semix_jax.errors import UsageError, first_line
 
 ModuleT = TypeVar("ModuleT", bound=nnx.Module)

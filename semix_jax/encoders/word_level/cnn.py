@@ -4,8 +4,8 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from semix_jax.data.packing import Packing
-from semix_jax.encoders.words import WordEncoder
+from semix_jax.data.tokenization.packing import Packing
+from semix_jax.encoders.word_level.words import WordEncoder
 
 _WIDTHS = (3, 4, 5)
 _MAPS = 100

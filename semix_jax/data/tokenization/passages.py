@@ -14,7 +14,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tokens import tokenize, windows
+from semix_jax.data.tokenization.tokens import tokenize, windows
 
 # Each finds a sentence of 12 characters or more, and else all of the 200 that it is given.
 OPENING = r"(?s)(.{12,}?(?:[.!?]\s|[。\uff01\uff1f\n])|.*)"

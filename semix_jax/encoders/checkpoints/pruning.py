@@ -11,10 +11,10 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tokens import windows
-from semix_jax.encoders import templates
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.saved import WORDS, SavedEncoder
+from semix_jax.data.tokenization.tokens import windows
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.checkpoints.saved import WORDS, SavedEncoder
+from semix_jax.encoders.readouts import templates
 
 _LEADING = 128  # Special tokens below this keep their ids, which a config may name.
 

@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from semix_jax.data.packing import Packing
-from semix_jax.encoders.words import WordEncoder
+from semix_jax.data.tokenization.packing import Packing
+from semix_jax.encoders.word_level.words import WordEncoder
 
 _UNITS = 100
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from semix_jax.encoders import saved
-from semix_jax.encoders.blocks import Tokens
-from semix_jax.encoders.dropout import NO_DROPOUT
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.transformer import Transformer
+from semix_jax.encoders.checkpoints import saved
+from semix_jax.encoders.layers.blocks import Tokens
+from semix_jax.encoders.layers.dropout import NO_DROPOUT
+from semix_jax.encoders.readouts.readout import Readout
+from semix_jax.encoders.transformers.transformer import Transformer
 
 Arrays = Mapping[str, jax.Array]
 Function = Callable[[Arrays, Arrays], Arrays]

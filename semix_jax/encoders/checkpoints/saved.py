@@ -15,11 +15,12 @@ import safetensors.numpy
 import tokenizers
 from etils import epy
 
-from semix_jax.data.tokens import max_length
-from semix_jax.encoders.readout import Readout
+from semix_jax.data.tokenization.tokens import max_length
+from semix_jax.encoders.readouts.readout import Readout
 
 with epy.lazy_imports():
-    from semix_jax.encoders import checkpoint, families, pretrained, transformer
+    from semix_jax.encoders.checkpoints import checkpoint, families, pretrained
+    from semix_jax.encoders.transformers import transformer
 
 # These tell of the file that the model came from, and of its head.
 _STALE_FIELDS = ("_name_or_path", "architectures", "auto_map", "id2label", "label2id")

@@ -7,8 +7,8 @@ import numpy as np
 import tokenizers
 
 from semix_jax.data.labels import Text
-from semix_jax.data.layout import MIN_LENGTH, Layout, bucket
-from semix_jax.data.tokens import tokenize
+from semix_jax.data.tokenization.layout import MIN_LENGTH, Layout, bucket
+from semix_jax.data.tokenization.tokens import tokenize
 
 _SAMPLE = 256
 

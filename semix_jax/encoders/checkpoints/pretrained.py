@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import tokenizers
 
-from semix_jax.encoders import fetch, published, sentence_transformers, templates
 from semix_jax.encoders.base import Backbone
-from semix_jax.encoders.blocks import ACTIVATIONS
-from semix_jax.encoders.checkpoint import Checkpoint
-from semix_jax.encoders.families import FAMILIES
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.sentence_transformers import EmbeddingConfig
-from semix_jax.encoders.transformer import Spec
+from semix_jax.encoders.checkpoints import fetch, published, sentence_transformers
+from semix_jax.encoders.checkpoints.checkpoint import Checkpoint
+from semix_jax.encoders.checkpoints.families import FAMILIES
+from semix_jax.encoders.checkpoints.sentence_transformers import EmbeddingConfig
+from semix_jax.encoders.layers.blocks import ACTIVATIONS, Spec
+from semix_jax.encoders.readouts import templates
+from semix_jax.encoders.readouts.readout import Readout
 from semix_jax.errors import UsageError, first_line
 
 _log = logging.getLogger(__name__)

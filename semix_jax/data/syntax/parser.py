@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from semix_jax.data.trees import Parse, Subtree
+from semix_jax.data.syntax.trees import Parse, Subtree
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import progress
 

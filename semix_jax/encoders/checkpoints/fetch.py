@@ -13,7 +13,7 @@ from pathlib import Path
 
 import huggingface_hub
 
-from semix_jax.encoders.published import COMMITS
+from semix_jax.encoders.checkpoints.published import COMMITS
 from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import atomic
 from semix_jax.runtime.paths import stamp, user_path

@@ -1,22 +1,21 @@
-"""A transformer's blocks: what they all share, and BERT's."""
+"""A transformer's blocks: the sizes that describe them, what they all share, and BERT's."""
 
 import abc
+import dataclasses
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from semix_jax.data.packing import Packing
-from semix_jax.encoders import half_precision
-from semix_jax.encoders.attention import Attention
-from semix_jax.encoders.dropout import DropoutKey
-
-if TYPE_CHECKING:
-    from semix_jax.encoders.transformer import Spec
+from semix_jax.data.tokenization.packing import Packing
+from semix_jax.encoders.layers import half_precision
+from semix_jax.encoders.layers.attention import Attention, Kernel
+from semix_jax.encoders.layers.dropout import DropoutKey
+from semix_jax.encoders.readouts.readout import Readout
 
 ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x / math.sqrt(2))),  # jax.nn's is the tanh form.
@@ -27,7 +26,37 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
 INIT = nnx.initializers.normal(0.02)
 
 
-def linear(spec: "Spec", inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """The sizes and options by which transformers differ. Subclass it for a block's own."""
+
+    vocabulary: int
+    width: int
+    depth: int
+    heads: int
+    mlp_width: int
+    positions: int  # The most tokens in a text, plus `first_position`.
+    activation: str
+    dropout: float
+    attention_dropout: float
+    epsilon: float = 1e-12
+    segments: int = 0
+    first_position: int = 0
+    relative_buckets: int = 0
+    position_embeddings: bool = True  # Whether a learned vector is added for each position.
+    block: type["Block"] = dataclasses.field(default_factory=lambda: PostNormBlock)
+    readout: Readout = dataclasses.field(default_factory=Readout)
+    matmul_dtype: str = "float32"  # Weights, norms and the softmax stay in float32.
+    attention_kernel: Kernel | None = None
+    rematerialize: bool = False  # Compute each block again for its gradient, to save memory.
+
+    @property
+    def precision(self) -> str | None:
+        """By default JAX multiplies float32 matrices in TF32 on a GPU and bfloat16 on a TPU."""
+        return "highest" if self.matmul_dtype == "float32" else None
+
+
+def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
     return nnx.Linear(
         inputs,
         outputs,
@@ -41,7 +70,7 @@ def linear(spec: "Spec", inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linea
     )
 
 
-def layer_norm(spec: "Spec", rngs: nnx.Rngs) -> nnx.LayerNorm:
+def layer_norm(spec: Spec, rngs: nnx.Rngs) -> nnx.LayerNorm:
     return nnx.LayerNorm(
         spec.width, epsilon=spec.epsilon, use_fast_variance=False, dtype=jnp.float32, rngs=rngs
     )
@@ -59,7 +88,7 @@ class Block(nnx.Module):
     compilation and rematerialisation.
     """
 
-    def __init__(self, spec: "Spec", index: int, rngs: nnx.Rngs):
+    def __init__(self, spec: Spec, index: int, rngs: nnx.Rngs):
         self.spec = spec
 
     @abc.abstractmethod
@@ -118,7 +147,7 @@ class Block(nnx.Module):
 class PostNormBlock(Block):
     """BERT's block: attention, then an MLP, each followed by a residual sum and a layer norm."""
 
-    def __init__(self, spec: "Spec", index: int, rngs: nnx.Rngs):
+    def __init__(self, spec: Spec, index: int, rngs: nnx.Rngs):
         super().__init__(spec, index, rngs)
         self.query, self.key, self.value, self.output = (
             linear(spec, spec.width, spec.width, rngs) for _ in range(4)

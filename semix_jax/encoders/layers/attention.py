@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from semix_jax.data.packing import NO_TEXT, Packing
-from semix_jax.encoders.dropout import DropoutKey
+from semix_jax.data.tokenization.packing import NO_TEXT, Packing
+from semix_jax.encoders.layers.dropout import DropoutKey
 
 Kernel = Literal["cudnn", "xla"]
 """An implementation of `jax.nn.dot_product_attention`. None of them offers dropout."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.data.packing import NO_TEXT, Lanes, Packing, Texts
-from semix_jax.data.tokens import TOKEN
+from semix_jax.data.tokenization.packing import NO_TEXT, Lanes, Packing, Texts
+from semix_jax.data.tokenization.tokens import TOKEN
 
 MIN_LENGTH = 16  # Shorter lanes would save less time than it takes to compile them.
 

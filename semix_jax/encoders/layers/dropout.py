@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax.typing import ArrayLike
 
-from semix_jax.data.packing import Array, Packing
+from semix_jax.data.tokenization.packing import Array, Packing
 
 
 def _hash(bits: jax.Array) -> jax.Array:

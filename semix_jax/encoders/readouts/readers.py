@@ -2,9 +2,10 @@
 
 import dataclasses
 
-from semix_jax.encoders import masked_lm, templates
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.readout import Readout
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.readouts import templates
+from semix_jax.encoders.readouts.readout import Readout
+from semix_jax.encoders.transformers import masked_lm
 
 
 def pooled(pretrained: Pretrained) -> Pretrained:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from semix_jax.encoders.transformer import Spec
+from semix_jax.encoders.layers.blocks import Spec
 
 
 @dataclasses.dataclass(frozen=True)

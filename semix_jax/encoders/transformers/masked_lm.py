@@ -6,12 +6,11 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from semix_jax.data.packing import Texts
-from semix_jax.encoders.blocks import ACTIVATIONS, layer_norm, linear
-from semix_jax.encoders.dropout import DropoutKey
-from semix_jax.encoders.pretrained import Pretrained
-from semix_jax.encoders.readout import Readout
-from semix_jax.encoders.transformer import Spec
+from semix_jax.data.tokenization.packing import Texts
+from semix_jax.encoders.checkpoints.pretrained import Pretrained
+from semix_jax.encoders.layers.blocks import ACTIVATIONS, Spec, layer_norm, linear
+from semix_jax.encoders.layers.dropout import DropoutKey
+from semix_jax.encoders.readouts.readout import Readout
 
 
 class _Bias(nnx.Module):

@@ -1,0 +1,1 @@
+"""One module for each command of `semix`, imported only when it runs."""

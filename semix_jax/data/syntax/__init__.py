@@ -1,0 +1,1 @@
+"""The parse trees that TreeMix swaps parts of."""

@@ -1,0 +1,1 @@
+"""Fetching, loading, pruning and saving pretrained transformers."""

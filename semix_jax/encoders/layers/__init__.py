@@ -1,0 +1,1 @@
+"""What encoders are built from: attention, blocks, dropout and matrix products."""

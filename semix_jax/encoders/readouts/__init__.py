@@ -1,0 +1,1 @@
+"""How a transformer's hidden states become one vector for each text."""

@@ -1,0 +1,1 @@
+"""The transformer, and the forms in which it is trained and converted."""
