@@ -57,7 +57,7 @@ class Pairing(NamedTuple):
 PAIRINGS = {
     "": Pairing(lambda shares, config: Shuffled(shares)),
     "se": Pairing(
-        lambda shares, config: SelfEvolution(shares, config.order, config.curriculum),
+        lambda shares, config: SelfEvolution(shares, config.order, config.curriculum, config.split),
         smoother="instance",
     ),
     "aum": Pairing(
@@ -233,6 +233,7 @@ def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, exampl
     draws_shares = _mixes(base) and mixer.shares is not None and suffix != "dmix"
     idle = {
         "order": config.order != "easy_to_hard" and suffix != "se",
+        "split": config.split != "overall" and suffix != "se",
         "mix.layers": config.mix.layers is not None and base != "tmix",
         "mix.concentration": config.mix.concentration is not None and not draws_shares,
         "mix.draw": config.mix.draw == "per_pair" and not draws_shares,

@@ -50,6 +50,7 @@ def get_config() -> ConfigDict:
         },
         "order": "easy_to_hard",
         "curriculum": "per_stage",
+        "split": "overall",
         "budget": "equal_updates",
         "smoother": "auto",
         "alpha": 0.1,

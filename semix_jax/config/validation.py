@@ -56,6 +56,7 @@ _RULES: dict[str, Rule] = {
     "mesh.seeds_at_once": _at_least(1),
     "order": _one_of("easy_to_hard", "hard_to_easy", "random"),
     "curriculum": _one_of("per_stage", "per_epoch"),
+    "split": _one_of("overall", "within_classes"),
     "budget": _one_of("equal_updates", "equal_passes"),
     "smoother": _one_of("auto", "none", "uniform", "instance"),
     "alpha": _SHARE,
@@ -79,7 +80,7 @@ _RULES: dict[str, Rule] = {
 CODE = "code"  # Stored beside the fields: a digest of the user's own method.
 # Only some methods use these fields, and only in stage 2.
 OF_THE_METHOD = (
-    *("alpha", "order", "curriculum", "budget", "smoother", "mix."),
+    *("alpha", "order", "curriculum", "split", "budget", "smoother", "mix."),
     *("treemix.", "eda.", "backtranslation.", "cbert.", CODE),
 )
 _INCIDENTAL = ("seeds.", "data.dir.", "source.", "mesh.", "rematerialize.", "checkpoint_seconds.")
@@ -139,6 +140,7 @@ def _idle(fields: Mapping[str, Any]) -> list[str]:
     is_guos = base in ("wordmixup", "senmixup") and suffix not in ("aum", "dmix")
     matters = {
         "curriculum": suffix == "se" and fields.get("order") != "random",
+        "split": suffix == "se",
         "budget": suffix == "se",
         "mix.draw": is_guos or fields.get("mix.draw") == "per_pair",
     }

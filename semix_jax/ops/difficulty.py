@@ -38,3 +38,19 @@ def median_split(difficulties: jax.Array) -> tuple[jax.Array, jax.Array]:
     # The midpoint of two close values can round up to the upper one, which must stay hard.
     lower_middle = jnp.quantile(difficulties, 0.5, method="lower")
     return jnp.median(difficulties), difficulties <= lower_middle
+
+
+@jax.jit
+def stratified_split(difficulties: jax.Array, strata: jax.Array) -> jax.Array:
+    """Returns the [batch] mask of the easier half of each stratum.
+
+    Ties go by position, so a stratum of two or more is always in both halves. The middle
+    examples of odd strata are shared out by difficulty, so the halves differ by at most one.
+    """
+    chex.assert_rank(difficulties, 1)
+    chex.assert_equal_shape([difficulties, strata])
+    chex.assert_type([difficulties, strata], [float, int])
+    place, ordered = jnp.argsort(jnp.lexsort((difficulties, strata))), jnp.sort(strata)
+    start, end = (jnp.searchsorted(ordered, strata, side=side) for side in ("left", "right"))
+    past_middle = 2 * place - (start + end - 1)
+    return jnp.argsort(jnp.lexsort((difficulties, past_middle))) < (len(strata) + 1) // 2

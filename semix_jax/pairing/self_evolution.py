@@ -2,15 +2,17 @@
 
 import dataclasses
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Iterator
 
-import jax
 import numpy as np
 
-from semix_jax.ops.difficulty import median_split
+from semix_jax.ops.difficulty import median_split, stratified_split
 from semix_jax.pairing.base import Evidence, Pairs, Shares, shuffled_batches
 from semix_jax.pairing.neighbours import nearest_among
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,17 +25,26 @@ class SelfEvolution:
             the batch sizes but draws each batch from the whole set.
         curriculum: `per_stage` trains all epochs on one set and then all on the other, as the
             paper does. `per_epoch` goes through both in every epoch, as its code does.
+        split: `overall` takes the median of all examples, as the paper does, which can leave a
+            class out of a set. `within_classes` halves each class.
     """
 
     shares: Shares
     order: str
     curriculum: str
+    split: str
 
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         outputs = evidence.outputs()
         difficulties = evidence.target.difficulty(outputs.logits, evidence.targets)
-        _, is_easy = jax.device_get(median_split(difficulties))
+        is_easy = np.asarray(
+            median_split(difficulties)[1]
+            if self.split == "overall"
+            else stratified_split(difficulties, _strata(evidence.targets))
+        )
         easy, hard = np.flatnonzero(is_easy), np.flatnonzero(~is_easy)
+        _log.info("The easy set has %s.", _class_counts(evidence, easy))
+        _log.info("The hard set has %s.", _class_counts(evidence, hard))
         partners = np.empty(len(is_easy), int)
         for members in (easy, hard):
             partners[members] = nearest_among(members, members, outputs.vectors, evidence.sources)
@@ -60,6 +71,18 @@ class SelfEvolution:
             itertools.islice(_epochs(itertools.repeat(first), size, rng), turn),
             _epochs(itertools.repeat(second), size, rng),
         )
+
+
+def _strata(targets: np.ndarray) -> np.ndarray:
+    """Returns each row's class: its rarest if it has several, and -1 if it has none."""
+    has = (targets > 0) & (targets == targets.max(axis=1, keepdims=True))
+    rarest = np.where(has, has.sum(axis=0), np.inf).argmin(axis=1)
+    return np.where(has.any(axis=1), rarest, -1)
+
+
+def _class_counts(evidence: Evidence, rows: np.ndarray) -> str:
+    counts = zip(evidence.target.classes, evidence.targets[rows].sum(axis=0), strict=True)
+    return ", ".join(f"{count:.0f} of {name}" for name, count in counts)
 
 
 def _epochs(

@@ -59,6 +59,7 @@ CLAIMS = (
 )
 _READINGS = {
     ("curriculum", "per_epoch"): "per-epoch order",
+    ("split", "within_classes"): "split within classes",
     ("budget", "equal_passes"): "equal passes",
     ("mix.draw", "per_batch"): "λ per batch",
 }

@@ -35,6 +35,7 @@ _FIELDS = {
 _CHOICES = {
     "order": {"easy_to_hard": "easy to hard", "hard_to_easy": "hard to easy", "random": "random"},
     "curriculum": {"per_stage": "", "per_epoch": "per epoch"},
+    "split": {"overall": "", "within_classes": "split within classes"},
     "budget": {"equal_updates": "", "equal_passes": "equal passes"},
     "mix.draw": {"auto": "", "per_batch": "λ per batch", "per_pair": "λ per pair"},
     "smoother": {"auto": "", "none": "no smoothing"}

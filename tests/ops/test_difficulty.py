@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 from absl.testing import parameterized
 
-from semix_jax.ops.difficulty import difficulty, margin, median_split
+from semix_jax.ops.difficulty import difficulty, margin, median_split, stratified_split
 
 
 class DifficultyTest(chex.TestCase):
@@ -36,3 +36,14 @@ class DifficultyTest(chex.TestCase):
         found, is_easy = self.variant(median_split)(jnp.array(values))
         np.testing.assert_allclose(found, median, atol=1e-6)
         np.testing.assert_array_equal(np.flatnonzero(is_easy), easy)
+
+    @chex.variants(with_jit=True, without_jit=True)
+    @parameterized.parameters(
+        ([0.1, 0.2, 1.9, 1.8], [0, 0, 1, 1], [1, 0, 0, 1]),
+        ([0.0, 0.0, 0.0, 0.0], [0, 1, 1, 0], [1, 1, 0, 0]),  # Ties still fill both halves.
+        ([0.1, 0.9, 1.0, 0.4, 0.5, 0.6], [0, 0, 0, 1, 1, 1], [1, 0, 0, 1, 1, 0]),  # 0.5 < 0.9.
+        ([0.3, 0.1, 0.2], [0, 1, 2], [0, 1, 1]),
+    )
+    def test_stratified_split(self, values, strata, easy):
+        is_easy = self.variant(stratified_split)(jnp.array(values), jnp.array(strata))
+        np.testing.assert_array_equal(is_easy, easy)

@@ -8,7 +8,7 @@ from semix_jax.pairing.base import Beta, Constant, Evidence, Outputs
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.recipe import PAIRINGS
-from semix_jax.targets import SingleLabel
+from semix_jax.targets import MultiLabel, SingleLabel
 from tests.support import tiny
 
 SHARES = Beta(0.2, folded=True)
@@ -82,7 +82,7 @@ def test_folding_keeps_the_anchor_in_the_lead():
     ],
 )
 def test_self_evolution(order, logits, sources, expected):
-    pairer = SelfEvolution(SHARES, order, "per_epoch")
+    pairer = SelfEvolution(SHARES, order, "per_epoch", "overall")
     found = updates(pairer, evidence(logits, sources=sources), len(expected))
     assert [couples(pairs) for pairs in found] == expected
 
@@ -123,9 +123,34 @@ def test_lambda_is_drawn_for_the_batch_or_for_each_pair_or_is_fixed(suffix):
 
 
 def test_random_order_keeps_the_partners_and_crosses_the_sets():
-    found = updates(SelfEvolution(SHARES, "random", "per_stage"), evidence([3, -1, 2, 0]), 20)
+    pairer = SelfEvolution(SHARES, "random", "per_stage", "overall")
+    found = updates(pairer, evidence([3, -1, 2, 0]), 20)
     assert all(pairs.partners.tolist() == ((pairs.anchors + 2) % 4).tolist() for pairs in found)
     assert any(pairs.anchors[0] % 2 != pairs.anchors[1] % 2 for pairs in found)
+
+
+@pytest.mark.parametrize(
+    ("split", "sets", "logged"),
+    [
+        ("overall", [{0, 1}, {2, 3}], "The hard set has 0 of 0, 2 of 1."),
+        ("within_classes", [{0, 3}, {1, 2}], "The hard set has 1 of 0, 1 of 1."),
+    ],
+)
+def test_a_model_that_leans_to_one_class_makes_the_other_class_hard(split, sets, logged, caplog):
+    known = evidence([4, 3, 2, 1])._replace(targets=np.eye(2)[[0, 0, 1, 1]])
+    pairer = PAIRINGS["se"].build(SHARES, tiny.packaged_config("demo", split=split))
+    with caplog.at_level("INFO", "semix_jax"):
+        assert [set(pairs.anchors) for pairs in updates(pairer, known, 2)] == sets
+    assert logged in caplog.messages
+
+
+def test_a_row_with_several_labels_is_split_with_its_rarest():
+    targets = np.array([[1, 1], [1, 1], [1, 0], [1, 0], [0, 0], [0, 0]], float)
+    # The rows get harder from first to last.
+    known = evidence((2 * targets - 1) * np.arange(6, 0, -1)[:, None], np.eye(6))
+    known = known._replace(target=MultiLabel(("common", "rare")), targets=targets)
+    pairer = SelfEvolution(SHARES, "easy_to_hard", "per_stage", "within_classes")
+    assert [set(pairs.anchors) for pairs in updates(pairer, known, 2)] == [{0, 2, 4}, {1, 3, 5}]
 
 
 def similar_and_dissimilar(known):
