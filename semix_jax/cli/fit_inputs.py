@@ -10,7 +10,7 @@ from pathlib import Path
 from semix_jax.cli import reading
 from semix_jax.data import merging, pool, tables
 from semix_jax.data.labels import Label, Row, Text, find_classes, label_key
-from semix_jax.data.tables import own_output, picks, unlabelled
+from semix_jax.data.tables import unlabelled
 from semix_jax.data.tables.unlabelled import Unlabelled
 from semix_jax.errors import UsageError
 
@@ -74,10 +74,8 @@ class FitInputs:
     def _add_unlabelled(self, name: str) -> Unlabelled:
         opened = unlabelled.checked(name, self._hints, pairs=self._sides == 2)
         source = self._open_files.enter_context(opened)
-        name = "standard input" if name == "-" else name
+        name = source.name
         _log.info("%s: %d row(s), read as unlabelled.", name, source.size)
-        for warning in picks.typed_over(source.table, source.table.rows()):
-            _log.warning(warning)
         self._note_columns(name, len(source.columns), source.table.headers_of(source.columns))
         self._texts.append(text for chunk in source.chunks() for text in chunk.texts)
         return source
@@ -102,7 +100,7 @@ class FitInputs:
 def _check_no_classes(path: Path, source: Unlabelled, classes: list[Label]) -> None:
     """Refuses a table that passed for unlabelled only because its labels' header is unknown."""
     table, names = source.table, set(map(label_key, classes))
-    others = set(range(len(table.header))).difference(own_output.added(table.keys), *source.columns)
+    others = set(range(len(table.header))).difference(table.own.values(), *source.columns)
     for number, cells in table.rows():
         for index in others:
             if isinstance(cells[index], str) and label_key(cells[index]) in names:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from semix_jax.data import pool, tables
 from semix_jax.data.labels import Text
-from semix_jax.data.tables import unlabelled, writer
+from semix_jax.data.tables import unlabelled
+from semix_jax.data.tables.writing import writer
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 from semix_jax.runtime.paths import user_path
@@ -26,6 +27,7 @@ def hints(arguments: argparse.Namespace) -> tables.Hints:
         encoding=arguments.encoding,
         sheet=arguments.sheet,
         label_separator=arguments.label_separator,
+        random_labels=getattr(arguments, "random_labels", False),
     )
 
 

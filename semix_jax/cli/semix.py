@@ -130,6 +130,8 @@ def _add_classifier_commands(add: _Adder) -> None:
     fit.add_argument("--classes", metavar="NAMES|FILE", help=what)
     what = "how common the classes are: even, labelled, or as in spam=0.1,ham=0.9 (estimated)"
     fit.add_argument(*_spellings("class_mix"), metavar="MIX", help=what)
+    what = "you drew the labelled rows at random yourself, so all of them are checks"
+    fit.add_argument(*_spellings("random_labels"), action="store_true", help=what)
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
     what = "store the training texts in the model folder, for --explain"

@@ -8,8 +8,10 @@ import numpy as np
 import scipy.sparse
 
 from semix_jax.data.labels import Label, Row, Text
-from semix_jax.data.tables import class_list, files, label_cells
+from semix_jax.data.tables import class_list
 from semix_jax.data.tables.cells import text_of
+from semix_jax.data.tables.formats import files
+from semix_jax.data.tables.meaning import label_cells
 from semix_jax.data.tables.rows import labelled_row
 from semix_jax.errors import UsageError
 

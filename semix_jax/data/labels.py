@@ -24,7 +24,8 @@ class Row(NamedTuple):
     number: int  # As in a spreadsheet: the file's first row is 1.
     text: Text
     label: Labelling
-    is_picked: bool = False  # Labelled because of a model's answer, and so not a random sample.
+    is_picked: bool = False  # A model's answer was in view, or led to the row. Never a check.
+    is_check: bool = False  # The row was drawn at random.
 
 
 def labels_of(labelling: Labelling) -> tuple[Label, ...]:

@@ -93,22 +93,29 @@ def test_twice_round_the_loop(tmp_path, monkeypatch, capsys, tiny_bert):
 
     write_tickets("tickets.xlsx")
     sheet = go_round(["tickets.xlsx"], "first.xlsx")
-    added = ["predicted_label", "confidence", "probability_007", "probability_=billing", "novelty"]
+    added = ["predicted_label", "final_label", "check_order", "confidence", "probability_007"]
+    added += ["probability_=billing", "novelty", "semix_record"]
     assert [(cell.value, cell.font.b) for cell in sheet[2]] == [(n, True) for n in HEADER + added]
     assert [(cell.value, cell.data_type) for cell in sheet["G"][2:4]] == [(t, "s") for t in TOPICS]
-    assert sheet.auto_filter.ref == "A2:K14"
+    assert sheet.auto_filter.ref == "A2:N14"
 
     label("first.xlsx", "Tickets", 13, 5, "007")
     run("suggest model first.xlsx --count 9 --out next.xlsx")
     suggested = openpyxl.load_workbook("next.xlsx").active
-    assert [cell.value for cell in suggested[1]] == ["row", *HEADER, "suggested", "confidence"]
+    assert [cell.value for cell in suggested[1]] == [
+        "row",
+        *HEADER,
+        "suggested",
+        "confidence",
+        "semix_record",
+    ]
     numbers = [cell.value for cell in suggested["A"][1:]]
     assert sorted(numbers) == [9, 10, 11, 12, 14]
     label("next.xlsx", suggested.title, 2 + numbers.index(9), 6, "=billing")
 
     sheet = go_round(["first.xlsx", "next.xlsx"], "second.xlsx")
-    assert [row.is_picked for row in given[-1]] == [False] * 6 + [True] * 2
-    assert [cell.value for cell in sheet[2]] == [*HEADER, *added, "semix_picked"]
-    assert [cell.row for cell in sheet["L"][2:] if cell.value] == [13]
-    assert sheet["K13"].value < 1e-4  # It is a training row now.
+    assert [row.is_picked or row.is_check for row in given[-1][6:]] == [True] * 2
+    assert not any(row.is_picked for row in given[-1][:6])  # They came before any prediction.
+    assert [cell.value for cell in sheet[2]] == [*HEADER, *added]
+    assert sheet["M13"].value < 1e-4  # It is a training row now.
     assert json.loads(run("evaluate model second.xlsx --json"))["rows"] == 7

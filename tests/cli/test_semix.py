@@ -81,17 +81,19 @@ def test_out_keeps_the_columns_and_writes_no_formula(run, model, tmp_path):
     files = {"a.csv": "id,text,label\n01,@invoice charged card,old\n"}
     for suffix in ("csv", "xlsx", "jsonl"):
         assert run("predict", model, "a.csv", "--out", f"b.{suffix}", files=files) == ""
-    header = ["id", "text", "label", "predicted_label", "confidence"]
+    header = ["id", "text", "label", "predicted_label"]
     cells = ["01", "@invoice charged card", "old", "=billing"]
 
     top, row = csv.reader((tmp_path / "b.csv").read_text("utf-8-sig").splitlines())
-    assert top == [*header, "probability_007", "probability_=billing", "novelty"]
-    assert row[:4] == ["01", "'@invoice charged card", "old", "'=billing"]
+    scores = ["confidence", "probability_007", "probability_=billing", "novelty"]
+    assert top == [*header, "final_label", "check_order", *scores, "semix_record"]
+    assert row[:6] == ["01", "'@invoice charged card", "old", "'=billing", "old", "1"]
     row = openpyxl.load_workbook(tmp_path / "b.xlsx").active[2]
     assert [cell.value for cell in row[:4]] == cells
-    assert "".join(cell.data_type for cell in row) == "ssssnnnn"
+    assert "".join(cell.data_type for cell in row) == "sssssnnnnns"
     (line,) = tiny.read_lines(tmp_path / "b.jsonl")
-    assert (list(line), list(line.values())[:4]) == ([*header, "probabilities", "novelty"], cells)
+    keys = [*header, "confidence", "probabilities", "novelty"]
+    assert (list(line), list(line.values())[:4]) == (keys, cells)
 
 
 def test_evaluate(run, model):
@@ -148,7 +150,7 @@ def test_abstain_and_explain(run, model, tmp_path):
     assert (nearest["row"], nearest["text"], nearest["label"]) == (6, *ROWS[4])
     run("predict", model, "a.txt", "--abstain-rate=0.3", "--explain", "--out=b.csv")
     rows = list(csv.DictReader((tmp_path / "b.csv").read_text("utf-8-sig").splitlines()))
-    assert (rows[0]["nearest_1_text"], rows[2]["label"]) == (ROWS[4][0], "")
+    assert (rows[0]["nearest_1_text"], rows[2]["predicted_label"]) == (ROWS[4][0], "")
 
 
 def test_audit_puts_a_wrong_label_first(run, bag_of_words):
@@ -202,7 +204,9 @@ assert not {{"jax", "onnx", "scipy", "sklearn"}} & {{*sys.modules}}
 
 def test_every_command_and_flag_is_documented(capsys):
     docs = Path(__file__).parents[2] / "docs"
-    manual = "".join((docs / page).read_text("utf-8") for page in ("classifier.md", "sweeps.md"))
+    manual = "".join(
+        (docs / page).read_text("utf-8") for page in ("classifier.md", "sheets.md", "sweeps.md")
+    )
 
     def help_of(*command):
         with pytest.raises(SystemExit):

@@ -23,7 +23,7 @@ from semix_jax.data import arrays
 )
 def test_kinds_of_column(column):
     rows, _ = arrays.as_rows(column([" a", "b"]), column([7, 8]))
-    assert json.dumps(rows) == '[[1, ["a"], 7, false], [2, ["b"], 8, false]]'
+    assert json.dumps(rows) == '[[1, ["a"], 7, false, false], [2, ["b"], 8, false, false]]'
 
 
 def test_pairs_frames_and_missing_texts():

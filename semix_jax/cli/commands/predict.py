@@ -15,8 +15,8 @@ from semix_jax.classifier.presets import ABSTAIN_RATE
 from semix_jax.classifier.tally import Tally
 from semix_jax.cli import process, reading
 from semix_jax.data.labels import Text
-from semix_jax.data.tables import answer_sheets, unlabelled
-from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables import sheets, unlabelled
+from semix_jax.data.tables.writing import answer_sheets
 from semix_jax.runtime import progress
 
 _log = logging.getLogger(__name__)
@@ -35,13 +35,13 @@ def run(arguments: argparse.Namespace) -> None:
         ensemble.check_size(len(rows.columns))
         counted = Tally(ensemble.evidence)
         if arguments.out:
-            (example,) = answerer([("",) * len(rows.columns)])  # Every answer has the same fields.
+            sheet, seed = sheets.read(rows), ensemble.settings.seed
             answers = _answers(ensemble, answerer, rows, counted, "predict")
-            answer_sheets.write_predictions(arguments.out, rows, example, answers)
+            answer_sheets.write_predictions(arguments.out, sheet, answers, seed=seed)
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
         else:
             title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
-            for _, _, answer in _answers(ensemble, answerer, rows, counted, title):
+            for answer in _answers(ensemble, answerer, rows, counted, title):
                 print(json.dumps(answer, ensure_ascii=False))
     if counted.texts > 1:
         _log.info("%s", counted.render())
@@ -53,11 +53,11 @@ def _answers(
     rows: unlabelled.Unlabelled,
     counted: Tally,
     title: str | None,
-) -> Iterator[tuple[int, Cells, dict[str, Any]]]:
+) -> Iterator[dict[str, Any]]:
     cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
-        for numbers, texts, cells in rows.chunks():
-            yield from zip(numbers, cells, answers := answerer(texts), strict=True)
+        for _, texts, _ in rows.chunks():
+            yield from (answers := answerer(texts))
             counted.add(list(itertools.compress(answers, map(any, texts))))
             cut += ensemble.count_cut(texts)
             empty += sum(not any(text) for text in texts)

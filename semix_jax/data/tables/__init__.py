@@ -1,7 +1,10 @@
-"""Reads texts and labels from the files that users have. `docs/data.md` gives the rules."""
+"""Reads texts and labels from the files that users have. `docs/data.md` gives the rules.
 
-from semix_jax.data.tables.columns import NoLabels
+bytes ─ formats/ ─ cells ─ layout/ ─ a `Table` ─ meaning/ ─ a `Sheet` ─ writing/ ─ a copy
+"""
+
 from semix_jax.data.tables.hints import Hints, Usual
+from semix_jax.data.tables.meaning.columns import NoLabels
 from semix_jax.data.tables.reader import from_records, read
 from semix_jax.data.tables.rows import Labelled
 

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from semix_jax.data.labels import Label, Text, label_name
-from semix_jax.data.tables.header import Cells
-from semix_jax.data.tables.label_cells import is_missing
+from semix_jax.data.tables.layout.header import Cells
+from semix_jax.data.tables.meaning.label_cells import is_missing
 from semix_jax.errors import UsageError
 
 MAX_CHARACTERS = 1_000_000
@@ -16,10 +16,19 @@ class Shown(str):
     """A cell as a spreadsheet shows it, with any value and number format behind that."""
 
     stored: tuple[Any, str] | None = None
+    is_formula = False
 
 
 class Doubtful(Shown):
     """A cell that a spreadsheet may show otherwise. It will do as a text, but not as a label."""
+
+
+class Uncalculated(Shown):
+    """The source of a formula that was saved without its value."""
+
+
+def is_formula(cell: Any) -> bool:
+    return isinstance(cell, Shown) and cell.is_formula
 
 
 def text_of(cells: Cells, number: int) -> Text:
@@ -35,8 +44,8 @@ def joined_text(row: Cells, sides: list[list[int]], number: int) -> Text:
 def label_of(cell: Any, number: int) -> Label:
     if isinstance(cell, Doubtful):
         raise UsageError(
-            f"the label in row {number} is an error, an uncalculated formula or in an unusual "
-            "number format. Type the labels as text."
+            f"the label in row {number} is an error or in an unusual number format. Type the "
+            "labels as text."
         )
     if (label := _value(cell, "label", number)) == "":
         raise UsageError(f"row {number} has no label. Fill it in or remove the row.")
@@ -46,6 +55,11 @@ def label_of(cell: Any, number: int) -> Label:
 def _value(cell: Any, role: str, number: int) -> Label:
     if is_missing(cell):
         return ""
+    if isinstance(cell, Uncalculated):
+        raise UsageError(
+            f"the {role} in row {number} is a formula with no saved value. Open the workbook in a "
+            "spreadsheet and save it again."
+        )
     if not isinstance(cell, str | int | float):
         raise UsageError(
             f"the {role} in row {number} is a {type(cell).__name__}. Give one plain value."

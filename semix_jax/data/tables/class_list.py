@@ -8,11 +8,12 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from semix_jax.data.labels import Label, label_key
-from semix_jax.data.tables import files, reader
+from semix_jax.data.tables import reader
 from semix_jax.data.tables.cells import label_of, text_of
-from semix_jax.data.tables.header import header_key, label_stem
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints, Usual
-from semix_jax.data.tables.label_cells import is_empty
+from semix_jax.data.tables.layout.header import header_key, label_stem
+from semix_jax.data.tables.meaning.label_cells import is_empty
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path

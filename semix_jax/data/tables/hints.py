@@ -38,6 +38,7 @@ class Hints(NamedTuple):
         label_separator: what stands between the labels in a cell, or "none".
         classes: those of the model that the file is read for.
         multi_label: whether that model gives several labels a text.
+        random_labels: whether the user drew the labelled rows at random.
         usual: the names to try where no flag gives one.
     """
 
@@ -51,6 +52,7 @@ class Hints(NamedTuple):
     label_separator: str | None = None
     classes: tuple[Label, ...] = ()
     multi_label: bool | None = None
+    random_labels: bool = False
     usual: Usual = Usual()
 
     @property

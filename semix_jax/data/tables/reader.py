@@ -4,27 +4,31 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semix_jax.data.tables import files, table
+from semix_jax.data.tables import table
 from semix_jax.data.tables.formats import (
     arrow,
     class_folders,
     delimited,
     fasttext,
+    files,
     json_records,
     rasa,
     workbook,
 )
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.meaning import own_columns
+from semix_jax.data.tables.meaning.formulas import unguard
 from semix_jax.data.tables.rows import Labelled, labelled
 from semix_jax.errors import UsageError
 
 
-def read(path: Path, hints: Hints) -> Labelled:
+def read(path: Path, hints: Hints, is_required: bool = True) -> Labelled:
+    """Unless `is_required` is off, refuses a file in which no row has a label."""
     with files.naming(str(path)), files.unpacked(path) as source:
         if not (source.is_file() or source.is_dir()):
             raise UsageError("labelled rows cannot come from a pipe. Save them to a file.")
         files.check_size(source.stat().st_size)
-        return labelled(open_table(source, hints, source.suffix), hints)
+        return labelled(open_table(source, hints, source.suffix), hints, is_required)
 
 
 def from_records(objects: Sequence[Any], hints: Hints, origin: str) -> Labelled:
@@ -38,7 +42,13 @@ def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
         reader = _read_folder
     if hints.sheet and reader is not workbook.read:
         raise UsageError("only a workbook has sheets. Leave out --sheet.")
-    return reader(path, hints)
+    found = own_columns.marked(reader(path, hints))
+    if not (found.own and reader in (delimited.read, _read_text)):
+        return found
+    return found._replace(
+        header=list(map(unguard, found.header)),
+        rows=lambda: ((number, list(map(unguard, cells))) for number, cells in found.rows()),
+    )
 
 
 def _read_folder(path: Path, hints: Hints) -> table.Table:

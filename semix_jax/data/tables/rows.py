@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from semix_jax.data.labels import Labelling, Row, Text
-from semix_jax.data.tables import columns, labelling, own_output, picks, verdicts
-from semix_jax.data.tables.cells import joined_text, label_of, text_of
-from semix_jax.data.tables.header import Cells, is_blank
+from semix_jax.data.labels import Row, Text
+from semix_jax.data.tables import sheets
+from semix_jax.data.tables.cells import label_of, text_of
 from semix_jax.data.tables.hints import Hints
-from semix_jax.data.tables.label_cells import is_missing
+from semix_jax.data.tables.layout.header import Cells, is_blank
+from semix_jax.data.tables.meaning import columns
+from semix_jax.data.tables.meaning.label_cells import is_missing
+from semix_jax.data.tables.meaning.own_columns import PREDICTION
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 
@@ -20,10 +22,10 @@ class Labelled(NamedTuple):
     Attributes:
         columns: the headers of the text, of any second text, and of the label. Where several
             columns have one role, their headers are joined by commas.
-        rows: the rows that have a label. There is at least one.
+        rows: the rows that have a label. There is at least one, if labels were required.
         unlabelled: the texts of the other rows.
         left_out: what was ignored, such as "column 'id'" and "sheet 'Notes'".
-        warnings: about labels that could be read in another way.
+        warnings: about how the labels were read.
         sides: the headers over the text and over any second text, if the file has a header.
     """
 
@@ -40,69 +42,57 @@ class Labelled(NamedTuple):
         notes = [f"Left out: {named}{f' and {more} more' * (more > 0)}."] * bool(named)
         if self.unlabelled:
             notes.append(f"{len(self.unlabelled):,} row(s) are unlabelled.")
+        if checks := sum(row.is_check for row in self.rows):
+            notes.append(f"{checks:,} row(s) are checks, drawn at random.")
         if picked := sum(row.is_picked for row in self.rows):
             notes.append(
-                f"{picked:,} row(s) were corrected or suggested, and are no random sample."
+                f"{picked:,} row(s) were labelled beside a model's answers, and are no random "
+                "sample."
             )
         return notes + self.warnings
 
 
-def labelled(table: Table, hints: Hints) -> Labelled:
-    numbered = {number: cells for number, cells in table.rows() if not all(map(is_blank, cells))}
-    if not (body := list(numbered.values())):
+def labelled(table: Table, hints: Hints, is_required: bool = True) -> Labelled:
+    numbered = list(table.rows())
+    table = table._replace(rows=lambda: iter(numbered))
+    if not (body := [cells for _, cells in numbered if not all(map(is_blank, cells))]):
         raise columns.NoLabels("the table is empty below its header. Add labelled rows.")
-    hints = columns.with_usual(table, hints)
-    labels = columns.label_columns(table, body, hints)
-    sides = columns.text_columns(table, hints, labels)
-    verdict, found, warnings = labels_in(table, numbered, labels, hints)
-    picked = picks.picked(table.keys, numbered.items(), found, labels)
-    if not own_output.predictions(table.keys).issuperset(labels):
-        warnings += picks.typed_over(table, numbered.items())
+    named = columns.with_usual(table, hints)
+    labels = columns.label_columns(table, body, named)
+    if is_required and not labels and not table.own:
+        raise columns.no_labels(table, hints)
+    sides = columns.text_columns(table, named, labels)
+    sheet = sheets.of(table, sides, labels, hints)
 
     rows, unlabelled = [], []
-    for number, cells in numbered.items():
-        text = joined_text(cells, sides, number)
-        if number in found:
+    for number, text, label, is_picked, is_check, _, cells in sheet.rows():
+        if label is not None:
             if any(all(is_missing(cells[index]) for index in side) for side in sides):
                 raise _no_text(number)
-            rows.append(Row(number, text, found[number], number in picked))
+            rows.append(Row(number, text, label, is_picked, is_check))
         elif any(text):
             unlabelled.append(text)
 
     names = [", ".join(table.header[i].strip() for i in role) for role in (*sides, labels)]
-    if not rows:
+    if is_required and not rows:
+        if not labels:
+            raise columns.no_labels(table, hints)
         remedy = "Label some rows of each class."
-        if own_output.CORRECTIONS in table.keys:
+        if PREDICTION in table.own:
             remedy = (
                 "The other labels are predictions. Type true ones there, or name their column "
                 f"with {hints.flag}label_column."
             )
         raise columns.NoLabels(f"no row has a label in {names[-1]!r}. {remedy}")
-    used = {verdict}.union(labels, *sides)
+    used = {sheet.verdict_column}.union(labels, table.own.values(), *sides)
     ignored = [
         f"column {index + 1}" if is_blank(name) else f"column {name.strip()[:60]!r}"
         for index, name in enumerate(table.header)
         if index not in used
-        and name != own_output.PICKED
         and not (is_blank(name) and all(is_blank(cells[index]) for cells in body))
     ]
-    left_out = [*table.left_out, *ignored]
-    return Labelled(names, rows, unlabelled, left_out, warnings, table.headers_of(sides))
-
-
-def labels_in(
-    table: Table, numbered: dict[int, Cells], labels: list[int], hints: Hints
-) -> tuple[int | None, dict[int, Labelling], list[str]]:
-    """Returns any column of verdicts, the labels of the rows that have some, and warnings."""
-    verdict, passes = verdicts.accepted(table.header, list(numbered.values()), labels, hints)
-    label_cells: dict[int, Cells] = {
-        number: [cells[index] for index in labels]
-        for (number, cells), is_accepted in zip(numbered.items(), passes, strict=True)
-        if is_accepted
-    }
-    are_predicted = own_output.predictions(table.keys).issuperset(labels)
-    header = [table.header[index] for index in labels]
-    return verdict, *labelling.labellings(header, label_cells, hints, are_predicted)
+    left_out = [*table.left_out, *dict.fromkeys(ignored)]
+    return Labelled(names, rows, unlabelled, left_out, sheet.notes, table.headers_of(sides))
 
 
 def labelled_row(number: int, texts: Cells, label: Any) -> Row:

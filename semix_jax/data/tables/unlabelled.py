@@ -14,13 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tables import columns, files, picks, reader, verdicts
+from semix_jax.data.tables import reader
 from semix_jax.data.tables.cells import joined_text
-from semix_jax.data.tables.formats import delimited, fasttext
-from semix_jax.data.tables.header import Cells, header_score
+from semix_jax.data.tables.formats import delimited, fasttext, files
 from semix_jax.data.tables.hints import Hints
-from semix_jax.data.tables.label_cells import as_list, is_empty
-from semix_jax.data.tables.rows import labels_in
+from semix_jax.data.tables.layout.header import Cells, header_score
+from semix_jax.data.tables.meaning import columns
 from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
@@ -42,40 +41,14 @@ class Unlabelled(NamedTuple):
     table: Table
     columns: list[list[int]]  # Those of the text, and those of any second text.
     size: int
-    hints: Hints  # With the usual names that the table has.
+    hints: Hints
+    name: str  # For messages.
 
     def chunks(self) -> Iterator[Chunk]:
         remaining = self.table.rows()
         while chunk := list(itertools.islice(remaining, ROWS_AT_ONCE)):
             texts = [joined_text(cells, self.columns, number) for number, cells in chunk]
             yield Chunk([number for number, _ in chunk], texts, [cells for _, cells in chunk])
-
-    def label_choices(self) -> list[list[int]]:
-        """Returns each group of columns that could hold the user's labels."""
-        top = [cells for _, cells in itertools.islice(self.table.rows(), ROWS_AT_ONCE)]
-        try:
-            return columns.label_choices(self.table, top, self.hints)
-        except (
-            UsageError
-        ):  # These texts need no labels, so the column that was named may be absent.
-            return []
-
-    def are_labelled(self, rows: list[Cells], labels: list[int]) -> list[bool]:
-        _, passes = verdicts.accepted(self.table.header, rows, labels, self.hints)
-        return [
-            is_accepted and not all(is_empty(cells[i]) or as_list(cells[i]) == [] for i in labels)
-            for cells, is_accepted in zip(rows, passes, strict=True)
-        ]
-
-    def picked(self, labels: list[int]) -> set[int]:
-        """Returns the numbers of the rows that `fit` would find to be no random sample."""
-        numbered = {
-            number: cells
-            for number, cells in self.table.rows()
-            if not all(is_empty(cells[index]) for index in labels)
-        }
-        _, found, _ = labels_in(self.table, numbered, labels, self.hints)
-        return picks.picked(self.table.keys, self.table.rows(), found, labels)
 
 
 @contextlib.contextmanager
@@ -85,11 +58,11 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
     The name `-` is standard input.
     """
     with contextlib.ExitStack() as stack:
-        with files.naming("standard input" if name == "-" else name):
+        with files.naming(origin := "standard input" if name == "-" else name):
             path = stack.enter_context(_rereadable(name))
             table = _open(path, hints := hints._replace(labelled=False), pairs)
-            hints = columns.with_usual(table, hints)
-            source = Unlabelled(table, columns.text_columns(table, hints), 0, hints)
+            sides = columns.text_columns(table, columns.with_usual(table, hints))
+            source = Unlabelled(table, sides, 0, hints, origin)
             source = source._replace(size=sum(len(chunk.texts) for chunk in source.chunks()))
         if (first := next(table.rows(), (1,))[0]) > 1:  # A text may have passed for the header.
             names = " and ".join(repr(table.header[i]) for side in source.columns for i in side)

@@ -1,1 +1,1 @@
-"""One reader for each format. Each returns a `Table`."""
+"""The first step: from bytes to cells, with one reader for each format."""

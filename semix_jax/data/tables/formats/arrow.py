@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from semix_jax.data.labels import label_key
-from semix_jax.data.tables import files, table
-from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import Cells
 from semix_jax.errors import UsageError, first_line
 
 _ROWS_AT_ONCE = 1024

@@ -3,9 +3,10 @@
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from semix_jax.data.tables import files, table
-from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import Cells
 from semix_jax.errors import UsageError
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")

@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from semix_jax.data.tables import files, own_output, table
-from semix_jax.data.tables.header import Cells, find_header, header_score, is_blank
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints
-from semix_jax.data.tables.table import Grid
+from semix_jax.data.tables.layout.grid import Grid, table_in, top_rows
+from semix_jax.data.tables.layout.header import Cells, find_header, header_score, is_blank
 from semix_jax.errors import UsageError
 
 Lines = Callable[[], Iterator[str]]
@@ -21,11 +22,7 @@ _DECLARATION = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)  # Excel's 
 
 
 def read(path: Path, hints: Hints) -> table.Table:
-    grid = _grid(path, hints)
-    found = table.of_grid(grid, hints)
-    if own_output.is_ours(found.keys):
-        return table.of_grid(lambda: (list(map(own_output.unguard, row)) for row in grid()), hints)
-    return found
+    return table_in(_grid(path, hints), hints)
 
 
 def _grid(path: Path, hints: Hints) -> Grid:
@@ -53,7 +50,7 @@ def find_separator(lines: Lines, hints: Hints, declared: str = "") -> tuple[str,
     """Judges a separator by the header that it reveals, and then by how even the rows are."""
     found = []
     for separator in declared + "\t,;|":
-        top = table.top_rows(functools.partial(_quoted, lines, separator, False))
+        top = top_rows(functools.partial(_quoted, lines, separator, False))
         header = top[find_header(top, hints)] if top else []
         widths = [len(cells) for cells in top if cells]
         evenness = widths.count(len(header)) / len(widths) if len(header) > 1 else 0
@@ -108,7 +105,7 @@ def _widths_if_paired(quoted: Grid, hints: Hints) -> collections.Counter[int] | 
 
 
 def _widths(grid: Grid, hints: Hints) -> collections.Counter[int]:
-    header = find_header(table.top_rows(grid), hints)
+    header = find_header(top_rows(grid), hints)
     return collections.Counter(
         len(cells)
         for index, cells in enumerate(grid())

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from semix_jax.data.tables import files, table
-from semix_jax.data.tables.formats import delimited
-from semix_jax.data.tables.header import Cells, header_score
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import delimited, files
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import Cells, header_score
 
 LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*", re.IGNORECASE)
 

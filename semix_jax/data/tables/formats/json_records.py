@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from semix_jax.data.tables import files, table
-from semix_jax.data.tables.formats import label_studio
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.meaning import label_studio
 from semix_jax.errors import UsageError, first_line
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from semix_jax.data.tables import files, table
-from semix_jax.data.tables.header import header_key
+from semix_jax.data.tables import table
+from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import header_key
 from semix_jax.errors import UsageError
 
 # [Rome](city), [Rome]{"entity": "city"} or [Rome][{"entity": "city"}, {"entity": "goal"}]

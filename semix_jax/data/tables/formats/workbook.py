@@ -8,146 +8,99 @@ import datetime
 import decimal
 import functools
 import io
+import itertools
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from semix_jax.data.tables import table
-from semix_jax.data.tables.cells import Doubtful, Shown
-from semix_jax.data.tables.header import (
-    TEXTS,
-    Cells,
-    find_header,
-    header_key,
-    header_score,
-    is_blank,
-    names_label,
-)
+from semix_jax.data.tables.cells import Doubtful, Shown, Uncalculated
+from semix_jax.data.tables.formats import files
+from semix_jax.data.tables.formats import workbook_parts as parts
+from semix_jax.data.tables.formats.workbook_parts import Area
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.worksheets import Page, table_among
+from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError, first_line
 
 _NUMBER_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(\.(?P<places>0+))?(?P<percent>%)?")
 _EMPTY_ROW = re.compile(
     rb'<(\w+:|)row r="\d+"[^<>]*+(?:(?<=/)>|>(?:\s*+<\1c[^<>]*+(?:(?<=/)>|></\1c>))*+\s*</\1row>)'
 )
-_BYTES_AT_ONCE = 2**22
+_FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
+# Strict Open XML differs from the usual kind in little but the names of its namespaces.
+_STRICT = re.compile(rb'"http://purl\.oclc\.org/ooxml/(\w+)/')
+# Programs other than spreadsheets save a text such as "=) thanks" as a formula.
+_NO_FORMULA = re.compile(r"=\s*([)=<>/*:;]|[DP]?$)|=[^\"'(!\[&]*[^\W\d] +[^\W\d]")
 
 
-def read(path: Path, hints: Hints) -> table.Table:
-    content = _without_empty_rows(path)
-    with _workbooks(content) as (values, _):
-        states = {sheet.title: sheet.sheet_state for sheet in values.worksheets}
-    sheets = {title: functools.partial(_sheet_rows, content, title) for title in states}
-    tops = {title: top for title, sheet in sheets.items() if any(top := table.top_rows(sheet))}
-    if hints.sheet:
-        chosen = _named_sheet(list(sheets), hints.sheet)
-    elif hints.usual.sheet and header_key(hints.usual.sheet) in map(header_key, tops):
-        chosen = _named_sheet(list(tops), hints.usual.sheet)
-    else:
-        chosen = _only_table({t: top for t, top in tops.items() if states[t] == "visible"}, hints)
-    width = max(map(len, sheets[chosen]()), default=0)
-
-    def grid() -> Iterator[Cells]:
-        # In a sheet of one column an empty row has no cells, as in a CSV file of it.
-        return (
-            [*row, *[""] * (width - len(row))] if width > 1 else row for row in sheets[chosen]()
-        )
-
-    left_out = [f"sheet {title!r}" for title in tops if title != chosen]
-    return table.of_grid(grid, hints)._replace(left_out=left_out, sheet=(path, chosen))
-
-
-def _named_sheet(titles: list[str], name: str) -> str:
-    for title in titles:
-        if header_key(title) == header_key(name):
-            return title
-    raise UsageError(f"no sheet is called {name!r}. Choose from {', '.join(map(repr, titles))}.")
-
-
-def _only_table(tops: dict[str, list[Cells]], hints: Hints) -> str:
-    """Takes each sheet's top rows, and returns the title of the one that holds the table."""
-    if not tops:
-        raise UsageError(table.EMPTY)
-    tops = {title: top[find_header(top, hints) :] for title, top in tops.items()}
-    tops = {title: top for title, top in tops.items() if not _is_legend(top, hints)} or tops
-    scores = {t: min(header_score(top[0], hints), 2 + hints.labelled) for t, top in tops.items()}
-    best = max(tops, key=lambda title: (scores[title], len(tops[title])))
-    rivals = [
-        title
-        for title, (header, *_) in tops.items()
-        if scores[title] == scores[best] >= 2
-        or (hints.labelled and len(header) > 1 and names_label(header, hints))
-        or title == best
-    ]
-    if len(rivals) > 1:
-        raise UsageError(
-            f"the sheets {', '.join(map(repr, rivals))} each hold a table. Name one with --sheet, "
-            "or put the rows that you mean in a workbook of one sheet."
-        )
-    return best
-
-
-def _is_legend(top: list[Cells], hints: Hints) -> bool:
-    """Recognises a sheet that lists each class once, to describe or count it."""
-    header, *rows = top
-    firsts = [header_key(row[0]) for row in rows if row and not is_blank(row[0])]
-    has_texts = not set(map(header_key, header)).isdisjoint(TEXTS)
-    return names_label(header[:1], hints) and len(set(firsts)) == len(firsts) and not has_texts
-
-
-def _without_empty_rows(path: Path) -> bytes:
-    """Copies a workbook without its rows that have a style and no value.
-
-    There can be a million of those, and openpyxl takes many seconds for each pass over them.
-    """
-    copy = io.BytesIO()
-    with (
-        path.open("rb") as file,
-        _readable(),
-        zipfile.ZipFile(file) as source,
-        zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
-    ):
-        for name in source.namelist():
-            with source.open(name) as part, target.open(name, "w", force_zip64=True) as kept:
-                _copy_part(part, kept, is_sheet=name.endswith(".xml") and "worksheets/" in name)
-    return copy.getvalue()
-
-
-def _copy_part(part: IO[bytes], kept: IO[bytes], is_sheet: bool) -> None:
-    while block := part.read(_BYTES_AT_ONCE):  # A row across two blocks stays, which is harmless.
-        kept.write(_EMPTY_ROW.sub(b"", block) if is_sheet else block)
-
-
-@contextlib.contextmanager
-def _workbooks(content: bytes) -> Iterator[list[Any]]:
-    """Opens a workbook twice: for its values, and for the formulas that gave them."""
+def read(path: Path, hints: Hints) -> Table:
     import openpyxl
 
     # openpyxl warns of styles and extensions that have no bearing on the values.
     warnings.filterwarnings("ignore", module="openpyxl")
-    with _readable():
-        yield [
-            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=computed)
-            for computed in (True, False)
-        ]
+    with path.open("rb") as file, readable(), zipfile.ZipFile(file) as source:
+        content, has_formulas = _simplified(source)
+        values = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        # It gives either the formulas or their values.
+        sources = has_formulas and openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+    pages = {
+        sheet.title: Page(
+            sheet.sheet_state == "visible",
+            functools.partial(_shown_rows, sheet, sources and sources[sheet.title]),
+            functools.partial(_areas, content, sheet.title),
+        )
+        for sheet in values.worksheets
+    }
+    return table_among(path, pages, hints)
 
 
 @contextlib.contextmanager
-def _readable() -> Iterator[None]:
+def readable() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl's own code.
+    except UsageError:
+        raise
+    except Exception as error:  # A damaged workbook fails in zip, XML or the library's own code.
         raise UsageError(
-            f"not a readable workbook ({first_line(error)}). Save it again."
+            f"not a readable workbook ({first_line(error)}). Save it again, with no password."
         ) from error
 
 
-def _sheet_rows(content: bytes, title: str) -> Iterator[list[str]]:
-    with _workbooks(content) as (values, sources):
-        yield from map(_shown_row, _rows(values[title]), _rows(sources[title]))
+def _simplified(source: zipfile.ZipFile) -> tuple[bytes, bool]:
+    """Copies a workbook in the form that openpyxl reads best, and says whether it has formulas.
+
+    There can be a million rows that have a style and no value, which would take it many seconds.
+    """
+    copy, has_formulas = io.BytesIO(), False
+    with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+        for entry in source.infolist():
+            files.check_size(entry.file_size)
+            part = source.read(entry)
+            if entry.filename.endswith((".xml", ".rels")):
+                part = _STRICT.sub(rb'"http://schemas.openxmlformats.org/\1/2006/', part)
+            if entry.filename.endswith(".xml") and "worksheets/" in entry.filename:
+                part = _EMPTY_ROW.sub(b"", part)
+                has_formulas |= bool(_FORMULA.search(part))
+            target.writestr(entry.filename, part)
+    return copy.getvalue(), has_formulas
+
+
+def _areas(content: bytes, title: str) -> tuple[list[Area], list[Area]]:
+    with readable(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        *_, part = parts.sheet_named(archive, title)
+        tables = parts.tables(archive, part).values()
+        totalled = [Area.of(t.attrib["ref"]) for t in tables if t.get("totalsRowCount", "0") != "0"]
+        return parts.merged(archive.read(part)), [a._replace(top=a.bottom) for a in totalled]
+
+
+def _shown_rows(values: Any, sources: Any) -> Iterator[list[str]]:
+    with readable():
+        rows = _rows(values)
+        pairs = zip(rows, _rows(sources), strict=True) if sources else ((r, r) for r in rows)
+        yield from itertools.starmap(_shown_row, pairs)
 
 
 def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
@@ -165,18 +118,21 @@ def _shown_row(cells: Sequence[Any], sources: Sequence[Any]) -> list[str]:
 
 def _shown(cell: Any, source: Any) -> str:
     shown = _spelt(cell, source)
-    if not isinstance(cell.value, str | None):
+    is_text, is_formula = isinstance(cell.value, str | None), source.data_type == "f"
+    if is_formula or not is_text:
         shown = shown if isinstance(shown, Shown) else Shown(shown)
-        shown.stored = cell.value, cell.number_format
+        shown.stored = None if is_text else (cell.value, cell.number_format)
+        shown.is_formula = is_formula
     return shown
 
 
 def _spelt(cell: Any, source: Any) -> str:
     match value := cell.value:
+        case None if source.data_type == "f" and cell.data_type == "n":
+            text = str(getattr(source.value, "text", source.value))  # An array formula has one.
+            return text if text != "=" and _NO_FORMULA.match(text) else Uncalculated(text)
         case None:
-            # Programs other than spreadsheets save "=) thanks" as a formula with no result.
-            is_uncalculated = source.data_type == "f" and cell.data_type == "n"
-            return Doubtful(source.value) if is_uncalculated else ""
+            return ""
         case _ if cell.data_type == "e":  # Such as #N/A.
             return Doubtful(value)
         case bool():

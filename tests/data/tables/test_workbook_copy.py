@@ -6,10 +6,10 @@ import pytest
 from openpyxl.worksheet.table import Table
 
 from semix_jax.data import tables
-from semix_jax.data.tables import reader, workbook_copy
+from semix_jax.data.tables import reader
+from semix_jax.data.tables.writing import workbook_copy
 
 SHEET = "xl/worksheets/sheet1.xml"
-ADDITION = workbook_copy.Addition(header_row=1, width=2, names=["guess"])
 
 
 def parts(path):
@@ -32,7 +32,9 @@ def copy(tmp_path):
         with zipfile.ZipFile(source, "w") as archive:
             for name, content in saved.items():
                 archive.writestr(name, content)
-        workbook_copy.write(tmp_path / "b.xlsx", (source, "Sheet"), ADDITION, values.items())
+        table = reader.open_table(source, tables.Hints(), ".xlsx")
+        headers = {len(table.header): "guess"}
+        workbook_copy.Copy(tmp_path / "b.xlsx", table, 0, headers).write(values.items())
         return tmp_path / "b.xlsx"
 
     return copy
@@ -45,7 +47,7 @@ def test_what_openpyxl_would_drop_is_kept(copy, tmp_path):
         xml = re.sub("<v ?/>|<v></v>", "<v>2</v>", xml)
         return xml.replace("<worksheet ", f"<worksheet {declared} ")
 
-    after = parts(path := copy({2: {1: "lost", 2: "x"}}, edit))
+    after = parts(path := copy({2: {2: "x"}}, edit))
     before = parts(tmp_path / "a.xlsx")
     assert {name for name in before if before[name] != after[name]} <= {SHEET, "xl/workbook.xml"}
     assert declared.encode() in after[SHEET]
@@ -81,3 +83,49 @@ def test_a_repeated_header_is_still_skipped(copy):
         sheet.append(["text", "label"])
 
     assert len(tables.read(copy({}, prepare=prepare), tables.Hints()).rows) == 2
+
+
+def test_a_table_grows_past_a_note_beside_it(copy):
+    def prepare(sheet):
+        sheet.add_table(Table(displayName="T", ref="A1:B3"))
+        sheet["D3"] = "ask the desk"
+
+    sheet = openpyxl.load_workbook(copy({}, prepare=prepare)).active
+    header = ["text", "label", "Column1", "Column2", "guess"]
+    assert [cell.value for cell in sheet[1]] == sheet.tables["T"].column_names == header
+    assert (sheet.tables["T"].ref, sheet["D3"].value) == ("A1:E3", "ask the desk")
+
+
+def test_a_filter_grows_past_a_note_beside_it(copy):
+    def prepare(sheet):
+        sheet.auto_filter.ref, sheet["D1"] = "A1:B3", "draft"
+
+    sheet = openpyxl.load_workbook(copy({}, prepare=prepare)).active
+    assert (sheet.auto_filter.ref, sheet["C1"].value) == ("A1:E3", "Column1")
+
+
+def test_a_table_cannot_grow_over_another(copy):
+    def prepare(sheet):
+        sheet["D1"], sheet["D2"] = "teams", "x"
+        sheet.add_table(Table(displayName="T", ref="A1:B3"))
+        sheet.add_table(Table(displayName="U", ref="D1:D2"))
+
+    with pytest.raises(workbook_copy.Impossible, match="another table"):
+        copy({}, prepare=prepare)
+
+
+def test_new_columns_are_not_hidden(copy):
+    path = copy({}, prepare=lambda sheet: sheet.column_dimensions.group("B", "XFD", hidden=True))
+    spans = openpyxl.load_workbook(path).active.column_dimensions.values()
+    assert [(s.min, s.max, s.hidden) for s in spans] == [
+        (2, 2, True),
+        (3, 3, False),
+        (4, 16384, True),
+    ]
+
+
+def test_new_columns_stand_clear_of_merged_cells(copy):
+    sheet = openpyxl.load_workbook(
+        copy({}, prepare=lambda sheet: sheet.merge_cells("B3:D3"))
+    ).active
+    assert sheet["E1"].value == "guess"

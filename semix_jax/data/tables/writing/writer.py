@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from semix_jax.data.tables import own_output
 from semix_jax.data.tables.cells import Shown
-from semix_jax.data.tables.header import Cells
+from semix_jax.data.tables.layout.header import Cells
+from semix_jax.data.tables.meaning.formulas import guard
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
@@ -47,10 +47,10 @@ def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None
     # Without the byte-order mark, Excel misreads every accent.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(own_output.guard, header))
+        writer.writerow(map(guard, header))
         for cells in rows:
             spelt = [json.dumps(c) if isinstance(c, bool) else scalar(c) for c in cells]
-            writer.writerow(map(own_output.guard, spelt))
+            writer.writerow(map(guard, spelt))
 
 
 def _write_workbook(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:

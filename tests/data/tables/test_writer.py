@@ -6,7 +6,8 @@ import openpyxl
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.tables import reader, writer
+from semix_jax.data.tables import reader
+from semix_jax.data.tables.writing import writer
 from semix_jax.errors import UsageError
 
 
@@ -15,6 +16,20 @@ def test_csv_guards_formulas_but_not_numbers(tmp_path):
     writer.write(tmp_path / "a.csv", ["=h"], [cells])
     expected = "\ufeff'=h\r\n'=1+1,'+a,'-1+1,' @a,'\t=a,-1.5,-2,true,,[1],é\r\n"
     assert (tmp_path / "a.csv").read_bytes().decode() == expected
+
+
+@pytest.mark.parametrize(
+    "cell", ["-1e-05", "-1,234.50", "-5%", "+1", "-1.234,5 €", "-$5", "-", "++"]
+)
+def test_a_signed_number_gains_no_apostrophe(tmp_path, cell):
+    writer.write(tmp_path / "a.csv", ["amount"], [[cell]])
+    assert "'" not in (tmp_path / "a.csv").read_text("utf-8-sig")
+
+
+def test_a_guarded_label_is_the_same_class(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\na,+1\nb,'+1\nc,'-ve\nd,'tis")
+    rows = tables.read(tmp_path / "a.csv", tables.Hints()).rows
+    assert [row.label for row in rows] == ["+1", "+1", "-ve", "'tis"]
 
 
 def test_a_workbook_gives_back_what_went_in(tmp_path):
@@ -66,7 +81,7 @@ def test_a_cell_that_only_the_writer_sees_is_not_cut(tmp_path):
 def test_a_failed_workbook_prints_nothing(tmp_path, fault):
     program = f"""
 import pathlib, resource
-from semix_jax.data.tables import writer
+from semix_jax.data.tables.writing import writer
 limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 {fault}
 try:

@@ -1,32 +1,34 @@
 """From the cells of the label columns to each row's label or labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from semix_jax.data.labels import Label, Labelling, label_key
-from semix_jax.data.tables import joined_labels, label_cells
 from semix_jax.data.tables.cells import label_of
-from semix_jax.data.tables.header import Cells, header_key, label_stem
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import Cells, header_key, label_stem
+from semix_jax.data.tables.meaning import joined_labels, label_cells
+from semix_jax.data.tables.meaning.formulas import unguard
 from semix_jax.errors import UsageError
 
 _Found = dict[int, list[Label]]  # By row number. A row whose cells are all blank is left out.
 
 
 def labellings(
-    header: Cells, rows: dict[int, Cells], hints: Hints, are_predicted: bool
+    header: Cells, rows: dict[int, Cells], hints: Hints, answered: Container[int]
 ) -> tuple[dict[int, Labelling], list[str]]:
-    """Takes the label columns alone, and returns the labelled rows' labels and any warnings."""
+    """Takes the label columns alone, and returns the labelled rows' labels and any warnings.
+
+    Tools export an empty list for a row that nobody has looked at. It means that no class applies
+    only in the `answered` rows, or for a model that gives several labels.
+    """
     is_one_hot = len(header) > 1 and _is_one_hot(header, rows, hints)
     found, warnings = _marked(header, rows) if is_one_hot else _written(rows, hints)
-    # Labelling tools export an empty list for a row that nobody has looked at.
-    # In our own predictions it is an answer.
-    can_have_no_class = (
-        (is_one_hot or are_predicted) if hints.multi_label is None else hints.multi_label
-    )
-    if not can_have_no_class:
+    if hints.multi_label is False:
         found = {number: labels for number, labels in found.items() if labels}
+    elif not (hints.multi_label or is_one_hot):
+        found = {n: labels for n, labels in found.items() if labels or n in answered}
     odd = next((number for number, labels in found.items() if len(labels) != 1), None)
     if odd is not None and hints.multi_label is False:
         raise UsageError(
@@ -97,7 +99,7 @@ def _entry(cell: Any, number: int, classes: set[str], hints: Hints) -> Label | l
         hints.label_separator == "none" or label_key(cell) in classes
     )
     if is_name or (items := label_cells.as_list(cell)) is None:
-        return label_of(cell, number)
+        return unguard(label_of(cell, number))
     return [label_of(item, number) for item in items if not label_cells.is_empty(item)]
 
 

@@ -1,14 +1,13 @@
 """Chooses the columns that hold a table's texts and labels."""
 
-import itertools
 import re
 import statistics
 from collections.abc import Sequence
 from typing import TypeVar
 
 from semix_jax.data.labels import label_key
-from semix_jax.data.tables import own_output, verdicts
-from semix_jax.data.tables.header import (
+from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout.header import (
     LABELS,
     PAIRS,
     RARER_TEXT,
@@ -18,13 +17,14 @@ from semix_jax.data.tables.header import (
     is_blank,
     label_stem,
 )
-from semix_jax.data.tables.hints import Hints
-from semix_jax.data.tables.label_cells import is_empty, is_mostly_marks, is_one_hot
-from semix_jax.data.tables.table import TOP_ROWS, Table
+from semix_jax.data.tables.meaning import own_columns, verdicts
+from semix_jax.data.tables.meaning.label_cells import is_empty, is_mostly_marks, is_one_hot
+from semix_jax.data.tables.table import Table
 from semix_jax.errors import UsageError
 
 _Choice = TypeVar("_Choice")
 _IDS = re.compile(r"|(.*[ _])?id|unnamed: \d+|index|idx|annotator")
+_UNNAMED = re.compile(r"|column\d+")
 # Columns that say where a row came from. Their values repeat, but they are not labels.
 _ORIGINS = re.compile(r"(.*[ _])?(at|date|time)|timestamp|split|source|lang(uage)?|agreement")
 # Chinese, Japanese and Thai put no spaces between words, which have about two characters.
@@ -50,22 +50,25 @@ def text_columns(table: Table, hints: Hints, labels: Sequence[int] = ()) -> list
         known = [*pairs, *(one for one in singles if (*one, "text_pair") not in pairs)]
 
     if hints.texts:
-        sides = [[_index(name, table) for name in hints.texts]]
+        sides = [[index_of(name, table) for name in hints.texts]]
     elif known:
-        sides = [[_index(name, table)] for name in _only(known, "text", table, hints)]
+        sides = [[index_of(name, table)] for name in _only(known, "text", table, hints)]
     else:
         sides = [[_only(_likely_texts(table, hints, labels), "text", table, hints)]]
-    return [*sides, [_index(hints.pair, table)]] if hints.pair else sides
+    return [*sides, [index_of(hints.pair, table)]] if hints.pair else sides
 
 
 def label_columns(table: Table, rows: Sequence[Cells], hints: Hints) -> list[int]:
-    """Returns one column, or several: `label` and `label2`, or one for each class."""
-    if choices := label_choices(table, rows, hints):
-        return _only(choices, "label", table, hints)
+    """Returns no column, one, or several: `label` and `label2`, or one for each class."""
+    choices = label_choices(table, rows, hints)
+    return _only(choices, "label", table, hints) if choices else []
+
+
+def no_labels(table: Table, hints: Hints) -> NoLabels:
     flag = f"{hints.flag}label_column"
-    if own_output.predictions(table.keys):
-        raise NoLabels(f"the labels are predictions. Name true ones with {flag}.")
-    raise NoLabels(
+    if own_columns.PREDICTION in table.own:
+        return NoLabels(f"the labels are predictions. Name true ones with {flag}.")
+    return NoLabels(
         f"no column is known as the label. {table.describe_columns()} name one with {flag}."
     )
 
@@ -74,22 +77,20 @@ def label_choices(table: Table, rows: Sequence[Cells], hints: Hints) -> list[lis
     """Returns each group of columns that could hold the labels."""
     free = _free(table, hints)
     if hints.label:
-        return [[_index(name, table) for name in label_names(table, hints.label)]]
+        return [[index_of(name, table) for name in label_names(table, hints.label)]]
+    if own_columns.CORRECTIONS in free.values():
+        return [[index_of(own_columns.CORRECTIONS, table)]]
     if table.labels:
         return [[index] for index in table.labels]
     if "accept" in free.values() and verdicts.answer_column(table.header, rows) is not None:
-        return [[_index("accept", table)]]  # The options that were chosen in Prodigy.
+        return [[index_of("accept", table)]]  # The options that were chosen in Prodigy.
 
     def group(name: str) -> list[int]:
-        first, numbered = _index(name, table), [i for i in free if label_stem(free[i]) == name]
+        first, numbered = index_of(name, table), [i for i in free if label_stem(free[i]) == name]
         return [first] if is_one_hot(rows, numbered) else numbered
 
     known = ["label"] if "label" in free.values() else [n for n in LABELS if n in free.values()]
-    choices = list(map(group, known)) or _likely_labels(free, rows, hints)
-    is_for_corrections = not known and (not choices or own_output.is_ours(table.keys))
-    if is_for_corrections and own_output.CORRECTIONS in free.values():
-        return [[_index(own_output.CORRECTIONS, table)]]
-    return choices
+    return list(map(group, known)) or _likely_labels(free, rows, hints)
 
 
 def label_names(table: Table, flag: str) -> list[str]:
@@ -105,7 +106,7 @@ def with_usual(table: Table, hints: Hints) -> Hints:
     if texts not in ([], ["text"]) and not (hints.text or hints.pair) and free.issuperset(texts):
         first, *second = usual.sides
         hints = hints._replace(text=tuple(first), pair=second[0][0] if second else None)
-    if usual.label and not hints.label:
+    if usual.label and not hints.label and own_columns.CORRECTIONS not in free:
         is_there = free.issuperset(map(header_key, label_names(table, usual.label)))
         hints = hints._replace(label=usual.label if is_there else None)
     return hints
@@ -116,7 +117,7 @@ def _free(table: Table, hints: Hints) -> dict[int, str]:
     named, keys = list(map(header_key, hints.names)), table.keys
     if len(set(named)) < len(named):
         raise UsageError("one column is named for two roles. Name a different one for each.")
-    added = own_output.added(keys)
+    added = set(table.own.values())
     return {i: key for i, key in enumerate(keys) if key not in named and i not in added}
 
 
@@ -126,16 +127,18 @@ def _likely_texts(table: Table, hints: Hints, labels: Sequence[int]) -> list[int
         index: key
         for index, key in _free(table, hints).items()
         if index not in (labels or table.labels)
-        and not (label_stem(key) or key == own_output.CORRECTIONS)
+        and not (label_stem(key) or key == own_columns.CORRECTIONS)
     }
-    top = [cells for _, cells in itertools.islice(table.rows(), TOP_ROWS)]
+    top = table.top()
     words = {index: _typical_words([cells[index] for cells in top]) for index in free}
     if table.header_kind == "numbers" and len(free) == 1:
         return list(free)
     named = [index for index in free if RARER_TEXT.fullmatch(free[index]) and words[index]]
     if table.header_kind == "unsure" and not (labels or named):
         return []  # A text could be lost as the header.
-    return [index for index in free if index in named or words[index] >= _FEWEST_WORDS]
+    likely = [index for index in free if index in named or words[index] >= _FEWEST_WORDS]
+    # A column without a name may hold only a note beside the table.
+    return [index for index in likely if not _UNNAMED.fullmatch(free[index])] or likely
 
 
 def _typical_words(cells: Cells) -> float:
@@ -179,8 +182,8 @@ def _only(choices: Sequence[_Choice], role: str, table: Table, hints: Hints) -> 
     return choices[0]
 
 
-def _index(name: str, table: Table) -> int:
-    keys = [header_key(cell) for cell in table.header]
+def index_of(name: str, table: Table) -> int:
+    keys = table.keys
     if (count := keys.count(header_key(name))) != 1:
         raise UsageError(
             f"{count or 'no'} columns are called {name!r}. {table.describe_columns()} "

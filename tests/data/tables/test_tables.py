@@ -93,11 +93,22 @@ def test_workbook_labels_are_read_as_shown(tmp_path, value, number_format, shown
     assert read(tmp_path / "a.xlsx") == [("a", shown)]
 
 
-def test_uncalculated_formulas_and_odd_formats_pass_as_texts_but_not_as_labels(tmp_path):
-    book = write_workbook(path := tmp_path / "a.xlsx", [["text", "label"], ["=) thanks", 1]])
-    assert read(path) == [("=) thanks", "1")]
-    with pytest.raises(UsageError, match="label in row 2"):
-        read(path, text="label", label="text")
+@pytest.mark.parametrize("text", ["=) thanks", "=> call me", "=D", "=the parcel is late"])
+def test_a_text_that_was_saved_as_a_formula_is_a_text(tmp_path, text):
+    write_workbook(path := tmp_path / "a.xlsx", [["text", "label"], [text, 1]])
+    assert read(path) == [(text, "1")]
+
+
+@pytest.mark.parametrize("formula", ["=C2", '=C2&" and so on"', "=TRIM(C2)", "='My notes'!A1"])
+@pytest.mark.parametrize("header", [["text", "label"], ["label", "text"]])
+def test_a_formula_without_a_value_is_refused(tmp_path, formula, header):
+    write_workbook(path := tmp_path / "a.xlsx", [header, [formula, "a"]])
+    with pytest.raises(UsageError, match=f"{header[0]} in row 2 is a formula with no saved value"):
+        read(path)
+
+
+def test_a_label_in_an_odd_format_is_refused(tmp_path):
+    book = write_workbook(path := tmp_path / "a.xlsx", [["text", "label"], ["a", 1]])
     book.worksheets[-1]["B2"].number_format = '"C"000'
     book.save(path)
     with pytest.raises(UsageError, match="label in row 2"):

@@ -154,11 +154,26 @@ def test_a_file_is_read_as_its_model_needs(cells):
 
 def test_only_what_prodigy_accepted_is_a_label(read):
     answers = ["accept", "reject", "ignore"]
-    found = read(lines(*({"text": a, "label": "x", "answer": a} for a in answers)), "a.jsonl")
-    assert (labels(found), found.unlabelled) == (["x"], [("reject",), ("ignore",)])
+    found = read(lines(*({"text": a, "label": a[0], "answer": a} for a in answers)), "a.jsonl")
+    assert (labels(found), found.unlabelled) == (["a"], [("reject",), ("ignore",)])
     choices = ({"text": a, "label": "Pick", "accept": ["x", "y"], "answer": a} for a in answers)
     assert labels(read(lines(*choices), "a.jsonl")) == [("x", "y")]
     assert labels(read("text,label,answer\nt,x,reject\nu,y,Paris")) == ["x", "y"]
+
+
+def test_prodigys_one_question_is_a_task_of_two_classes(read):
+    content = lines(
+        *({"text": a, "label": "SPAM", "answer": a} for a in ["reject", "accept", "ignore"])
+    )
+    found = read(content, "a.jsonl")
+    assert (labels(found), found.unlabelled) == (["not SPAM", "SPAM"], [("ignore",)])
+    assert labels(read(content, "a.jsonl", classes=("SPAM", "URGENT"))) == ["SPAM"]
+
+
+def test_prodigy_may_accept_that_no_class_applies(read):
+    given = [(["x"], "accept"), ([], "accept"), ([], "ignore")]
+    found = read(lines(*({"text": "t", "accept": c, "answer": a} for c, a in given)), "a.jsonl")
+    assert (labels(found), len(found.unlabelled)) == ([("x",), ()], 1)
 
 
 def test_a_verdict_on_a_proposed_class(read):

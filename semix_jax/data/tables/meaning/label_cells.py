@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from semix_jax.data.labels import label_name
-from semix_jax.data.tables.header import Cells, header_key, is_blank
+from semix_jax.data.tables.layout.header import Cells, header_key, is_blank
 
 _MARKS = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "y", "x", "✓"], True),

@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.tables import files, unlabelled
+from semix_jax.data.tables import unlabelled
+from semix_jax.data.tables.formats import files
 from semix_jax.errors import UsageError
 
 TABLE, ROWS = "text,label\nspät,a\nearly,b\n", [("spät", "a"), ("early", "b")]

@@ -1,0 +1,1 @@
+"""The second step: where in a grid of cells the header and the rows are."""

@@ -1,0 +1,1 @@
+"""Copies of the user's sheet, with a model's answers in them."""
