@@ -2,9 +2,11 @@
 
 An output is written inside a hidden staging folder beside it, `.NAME.*.partial`, and then renamed.
 The writer holds a lock there, so the next writer can tell that a killed process left the folder.
+An output that replaces another takes over its permissions.
 """
 
 import contextlib
+import errno
 import json
 import os
 import re
@@ -23,6 +25,7 @@ from semix_jax.runtime import interrupts
 
 _NEW, _OLD, _LOCK = "new", "old", "lock"
 _unfinished: dict[Path, Path] = {}  # This process's staging folders, and the output of each.
+_found_free: set[Path] = set()  # Outputs that were checked with no leave to overwrite.
 _renaming = threading.RLock()  # Keeps `abandon_all` from deleting an output as it is moved.
 
 
@@ -34,7 +37,10 @@ def file(path: Path) -> Iterator[Path]:
         with interrupts.never_lost():
             yield new
             _sync(new)
-        with _renaming:
+        with _renaming, _refusing_to_replace(path) as must_be_new:
+            if must_be_new:
+                path.touch(exist_ok=False)
+            _copy_permissions(path, new)
             new.replace(path)
 
 
@@ -47,10 +53,12 @@ def folder(path: Path) -> Iterator[Path]:
             yield new
             for written in filter(Path.is_file, new.rglob("*")):
                 _sync(written)
-        with _renaming:
-            if path.exists():
+        with _renaming, _refusing_to_replace(path) as must_be_new:
+            for each in [*new.rglob("*"), new]:
+                _copy_permissions(path / each.relative_to(new), each)
+            if path.exists() and not must_be_new:
                 path.rename(staging / _OLD)
-            new.rename(path)
+            new.rename(path)  # This replaces only an empty folder.
 
 
 @contextlib.contextmanager
@@ -76,10 +84,14 @@ def check_writable(path: Path) -> None:
 
 
 def check_free(path: Path, overwrite: bool) -> None:
-    """Refuses a folder, and an existing file unless `overwrite` is set."""
+    """Refuses a folder, and an existing file unless `overwrite` is set.
+
+    Without `overwrite`, the coming write also refuses a file that has appeared since.
+    """
     if path.is_dir() or (path.exists() and not overwrite):
         raise UsageError(f"{path} exists. Choose another name, or replace it with --overwrite.")
     check_writable(path)
+    _note_check(path, overwrite)
 
 
 def check_folder(path: Path, overwrite: bool, kind: str, own: str, required: Sequence[str]) -> None:
@@ -99,6 +111,7 @@ def check_folder(path: Path, overwrite: bool, kind: str, own: str, required: Seq
             f"{kind.capitalize()} needs a folder of its own. Name one inside the current folder."
         )
     check_writable(path)
+    _note_check(path, overwrite)
     if not (names := sorted(entry.name for entry in path.glob("*"))):
         return
     others = [name for name in names if not re.fullmatch(own, name)]
@@ -129,6 +142,32 @@ def json_text(value: Any) -> list[str]:
 
 def json_lines(records: Iterable[Any]) -> Iterator[str]:
     return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def _note_check(path: Path, overwrite: bool) -> None:
+    (_found_free.discard if overwrite else _found_free.add)(path.resolve())
+
+
+@contextlib.contextmanager
+def _refusing_to_replace(path: Path) -> Iterator[bool]:
+    """Says whether `path` must be new, and explains the failure if it is not."""
+    try:
+        yield path in _found_free
+    except OSError as error:
+        if error.errno not in (errno.EEXIST, errno.ENOTEMPTY):
+            raise
+        raise UsageError(
+            f"Another program wrote {path} while this one worked, and its output is kept. "
+            "Run again with another name, or with --overwrite."
+        ) from error
+    finally:
+        _found_free.discard(path)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    with contextlib.suppress(OSError):  # There is none, or the disk has no permissions.
+        shutil.copymode(old, new)
+        shutil.chown(new, group=old.stat().st_gid)
 
 
 @contextlib.contextmanager
