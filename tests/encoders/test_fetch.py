@@ -128,6 +128,15 @@ def test_a_faulty_hub_gives_one_line_and_leaves_the_cache_sound(hub, impatient, 
     assert load("a/embedder").spec.readout == MAX
 
 
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_gated_model_asks_for_its_terms_and_a_token(hub, monkeypatch, is_pinned):
+    if is_pinned:
+        monkeypatch.setitem(published.COMMITS, "a/bert", COMMIT)
+    hub.state = "gated"
+    with pytest.raises(UsageError, match=r"Accept its terms at \S+/a/bert.*HF_TOKEN"):
+        load("a/bert")
+
+
 def test_an_interrupted_download_goes_on(hub):
     load("a/sharded")
     (fetch.locate("a/sharded").folder / "part-1.safetensors").unlink()
@@ -167,6 +176,14 @@ def test_a_mirror_with_only_main_stands_in_for_a_pin(hub, moved, caplog):
     hub.serves_commits = False
     assert load(moved).revision == load_without_requests(hub, moved).revision == NEWER
     assert "pinned commit" in caplog.text
+
+
+def test_a_mirrors_gaps_leave_nothing_of_ours_in_the_hubs_cache(hub, moved, tmp_path):
+    hub.serves_commits = False
+    load(moved)
+    (folder,) = (tmp_path / "home/hub").glob("models--*")
+    assert [ref.name for ref in folder.glob("refs/*")] == ["main"]
+    assert not list(folder.glob(".no_exist/*/*"))
 
 
 def test_the_cached_main_stands_in_for_a_pin_that_cannot_be_had(hub, moved):

@@ -20,6 +20,7 @@ class Hub(http.server.ThreadingHTTPServer):
             "files": with the files. Like a mirror's, its 404 has none of the Hub's headers.
             "silent": it accepts connections and never answers.
             "forbidden": with 403.
+            "gated": as for a model whose terms the user has not accepted.
             "login": with a login page and status 200.
             "login_as_file": the same, but with the headers that the file would have.
         serves_commits: whether a revision may be a commit, or only `main`.
@@ -76,6 +77,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             hub.closing.wait()
         elif hub.state == "forbidden":
             self._send(403)
+        elif hub.state == "gated":
+            self._send(401, headers={"X-Error-Code": "GatedRepo"})
         elif hub.state == "login":
             self._send(200, _PAGE)
         elif found := self._find(path):

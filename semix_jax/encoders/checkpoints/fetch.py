@@ -1,6 +1,7 @@
 """A model's files, from a folder, from the Hugging Face cache, or by name from the Hub.
 
 The cache comes first. The Hub's listing API is never used, since many mirrors lack it.
+What we learn of a mirror is noted in our own cache, and only its client fills the Hub's.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import dataclasses
 import json
 import logging
 import re
+import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,7 +17,7 @@ import huggingface_hub
 
 from semix_jax.encoders.checkpoints.published import COMMITS
 from semix_jax.errors import UsageError, first_line
-from semix_jax.runtime import atomic
+from semix_jax.runtime import atomic, cache
 from semix_jax.runtime.paths import stamp, user_path
 
 _log = logging.getLogger(__name__)
@@ -69,14 +71,13 @@ class Source:
 
     def fetch_optional(self, file: str) -> Path | None:
         """Like `fetch`, but asks for an absent file only once."""
-        if self.cached(file) or not self.commit:
+        if self.cached(file) or not self.repository:
             return self.cached(file)
-        # The Hub's client keeps the same record, but not for the 404 of a mirror.
-        absence = self.folder.parents[1] / ".no_exist" / self.commit / file
-        if not absence.exists() and not self.fetch(file):
-            with contextlib.suppress(OSError):  # The cache may be read-only.
-                absence.parent.mkdir(parents=True, exist_ok=True)
-                absence.touch()
+        # The Hub's client keeps such a record too, but not for the 404 of a mirror.
+        note = f"{self.commit} lacks {file}"
+        known = huggingface_hub.try_to_load_from_cache(self.repository, file, revision=self.commit)
+        if known is None and not _recall(note) and not self.fetch(file):
+            _remember(note, "yes")
         return self.cached(file)
 
     def is_complete(self, formats: Sequence[str] = SAFETENSORS) -> bool:
@@ -140,10 +141,11 @@ def _has_vocabulary(find: Find) -> bool:
 
 
 def _pinned(repository: str, commit: str, formats: Sequence[str]) -> Source:
-    """Falls back on `main`, and keeps a ref to it so that the next run need not ask."""
-    fallback = f"fallback-for-{commit}"
-    if source := _cached(repository, commit, formats) or _cached(repository, fallback, formats):
-        return source
+    """Falls back on `main`, and notes its commit so that the next run need not ask."""
+    note = f"in place of {commit}"
+    for revision in filter(None, [commit, _recall(note)]):
+        if source := _cached(repository, revision, formats):
+            return source
     try:
         source = _remote(repository, commit, any_commit=True)
     except HubError:
@@ -151,9 +153,23 @@ def _pinned(repository: str, commit: str, formats: Sequence[str]) -> Source:
             return source
         raise
     if source.commit and source.commit != commit:
-        with atomic.file(source.folder.parents[1] / "refs" / fallback) as ref:
-            ref.write_text(source.commit)
+        _remember(note, source.commit)
     return source
+
+
+def _recall(note: str) -> str | None:
+    with contextlib.suppress(OSError, UsageError):
+        return _note_file(note).read_text()
+    return None
+
+
+def _remember(note: str, value: str) -> None:
+    with contextlib.suppress(OSError, UsageError):  # A service may have nowhere to write.
+        atomic.write_text(_note_file(note), [value])
+
+
+def _note_file(note: str) -> Path:
+    return cache.folder("hub") / urllib.parse.quote(note, safe="")
 
 
 def _cached(repository: str, revision: str, formats: Sequence[str]) -> Source | None:
@@ -221,6 +237,11 @@ def _download(repository: str, file: str, revision: str, commit: str) -> Path | 
 def _hub_errors(repository: str) -> Iterator[None]:
     try:
         yield
+    except huggingface_hub.errors.GatedRepoError as error:
+        raise HubError(
+            f"The model {repository!r} is gated. Accept its terms at https://huggingface.co/"
+            f"{repository}, then give your token with `hf auth login` or in $HF_TOKEN."
+        ) from error
     except Exception as error:  # HTTP, validation and cache errors share no base class.
         raise HubError(
             f"The model {repository!r} is not a folder and cannot be downloaded from the Hub "
