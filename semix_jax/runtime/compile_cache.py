@@ -1,29 +1,23 @@
-"""JAX's persistent compilation cache, kept small and free of damaged entries."""
+"""JAX's persistent compilation cache, kept small."""
 
 import contextlib
 import os
-import re
-import warnings
 from pathlib import Path
-from typing import Any
 
 from semix_jax.runtime import cache
 
 MAX_BYTES = 2**30
-_UNREADABLE = r"Error reading persistent compilation cache entry for '([\w.-]+)'"
 
 
 def enable() -> None:
     """Turns the cache on for this process. JAX's own environment variables take precedence."""
     import jax
 
-    if (folder := os.environ.get("JAX_COMPILATION_CACHE_DIR")) is None:
-        folder = str(cache.folder("compiled"))
-        trim(Path(folder))
-        jax.config.update("jax_compilation_cache_dir", folder)
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        trim(folder := cache.folder("compiled"))
+        jax.config.update("jax_compilation_cache_dir", str(folder))
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    _replace_unreadable_entries(Path(folder))
 
 
 def trim(folder: Path) -> None:
@@ -41,22 +35,3 @@ def trim(folder: Path) -> None:
     for _, size, path in sorted(entries, reverse=True):
         if (total := total + size) > MAX_BYTES:
             path.unlink(missing_ok=True)
-
-
-def _replace_unreadable_entries(folder: Path) -> None:
-    """JAX warns of such an entry and compiles again, but writes only where no file exists.
-
-    Its warning names the function and not the entry, so all of that function's entries go.
-    """
-    show = warnings.showwarning
-
-    def remove_or_show(message: Warning | str, *details: Any, **options: Any) -> None:
-        match = re.match(_UNREADABLE, str(message))
-        if match and os.access(folder, os.W_OK):
-            for path in folder.glob(f"{match[1]}-*-cache"):
-                path.unlink(missing_ok=True)
-        else:
-            show(message, *details, **options)
-
-    warnings.filterwarnings("always", _UNREADABLE)
-    warnings.showwarning = remove_or_show

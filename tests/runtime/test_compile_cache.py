@@ -23,18 +23,19 @@ def run(folder):
     del environment["JAX_COMPILATION_CACHE_DIR"]
     command, root = [sys.executable, "-c", PROGRAM], Path(__file__).parents[2]
     done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
     return int(done.stdout)
 
 
-def test_a_command_trims_the_cache_and_replaces_a_truncated_entry(tmp_path):
+def test_a_command_trims_the_cache_and_outlives_a_truncated_entry(tmp_path):
     assert run(tmp_path) == 0
-    for entry in (entries := list(tmp_path.glob("semix_jax/compiled/*-cache"))):
-        os.truncate(entry, entry.stat().st_size // 2)
+    entry, *others = tmp_path.glob("semix_jax/compiled/*-cache")
+    assert run(tmp_path) == 1 + len(others)
+    os.truncate(entry, entry.stat().st_size // 2)
     with (large := entry.with_name("large-cache")).open("wb") as file:
         file.truncate(2**30)  # Sparse, so it takes no space.
     os.utime(large, (0, 0))
-    assert [run(tmp_path), run(tmp_path)] == [0, len(entries)]
+    assert run(tmp_path) == len(others)
     assert not large.exists()
 
 
