@@ -13,6 +13,7 @@ from semix_jax.data.tokenization.tokens import tokenize
 from semix_jax.errors import UsageError
 from semix_jax.experiment import runner
 from semix_jax.inference import infer
+from semix_jax.results import table
 from semix_jax.results.workdir import Workdir
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.training import shapes
@@ -173,3 +174,14 @@ def test_cross_validation_on_a_users_file_keeps_its_labels(tmp_path):
     lines = tiny.read_lines(tmp_path / "out/seed_0/predictions.jsonl")
     assert json.dumps([line["label"] for line in lines]) == json.dumps([r["label"] for r in rows])
     assert (results["task"], list(lines[0]["probabilities"])) == ("mine", ["false", "true"])
+
+
+def test_a_seed_that_gives_one_answer_is_marked(tmp_path, caplog):
+    def silence(tensors):
+        tensors["bert.pooler.dense.weight"] *= 0
+
+    encoder, untrained = tiny.write_bert(tmp_path / "bert", silence), {"stage1__updates": 0}
+    results = run(tmp_path / "run", encoder=encoder, method="none", stage2__updates=0, **untrained)
+    assert all(each["collapsed"] for each in results["runs"])
+    assert "0 (collapsed)" in table.render(results)
+    assert "seed 0 gives nearly every row the same answer" in caplog.text

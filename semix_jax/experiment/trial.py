@@ -13,8 +13,7 @@ from semix_jax.augment.base import Copy
 from semix_jax.encoders.base import Model
 from semix_jax.experiment.setup import Setup
 from semix_jax.inference import infer
-from semix_jax.results import records
-from semix_jax.results.board import Board
+from semix_jax.results import board, records, scores
 from semix_jax.results.workdir import Workdir
 from semix_jax.runtime import hosts
 from semix_jax.training.checkpoints import CheckpointTrigger
@@ -97,12 +96,12 @@ class Trial:
         with contextlib.ExitStack() as opened:
             folders = [self._workdir.path / self._name(s, fold, "tensorboard") for s in self._seeds]
             boards = [
-                opened.enter_context(contextlib.closing(Board(folder)))
-                for folder in (folders if hosts.is_leader() else [])
+                opened.enter_context(contextlib.closing(board.Board(folder)))
+                for folder in (folders if hosts.is_leader() and board.is_available() else [])
             ]
             for stage, schedule, report, describe in training:
-                for board, metrics in zip(boards, report.metrics, strict=False):
-                    board.write(stage.name, schedule, report, metrics)
+                for own, metrics in zip(boards, report.metrics, strict=False):
+                    own.write(stage.name, schedule, report, metrics)
                 ends_stage_1 = stage is trainer.stages[0] and report.updates == schedule.updates
                 if ends_stage_1 and cache is not None:
                     cache.store(trainer, report.state)
@@ -140,6 +139,9 @@ class Trial:
         self._workdir.write_lines(f"seed_{seed}/predictions.jsonl", lines)
         result = target.scores(setup.truth, prediction.chosen)
         _log.info("Seed %d: accuracy %.1f%%.", seed, 100 * result["accuracy"])
+        result["collapsed"] = scores.is_collapsed(setup.truth, prediction.chosen)
+        if result["collapsed"]:
+            _log.warning("Warning: seed %d gives nearly every row the same answer.", seed)
         examples = len(setup.samples[seed][0].train)
         updates = sum(stage.schedule(examples).updates for stage in setup.recipe.stages)
         times = {name: self._totals[name] for name in ("train_seconds", "eval_seconds")}

@@ -1,5 +1,6 @@
 """Scalars for TensorBoard."""
 
+import importlib.util
 import time
 
 from etils import epath
@@ -8,6 +9,11 @@ from semix_jax.training.loop import Schedule, StepReport
 from semix_jax.training.step import Metrics
 
 _SECONDS_UNFLUSHED = 30  # A bucket is sent the whole file each time.
+
+
+def is_available() -> bool:
+    """A machine with its own packages may lack the library, and then trains without curves."""
+    return importlib.util.find_spec("tensorboardX") is not None
 
 
 class Board:

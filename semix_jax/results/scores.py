@@ -8,12 +8,22 @@ import numpy as np
 from semix_jax.targets import Target
 
 TITLES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "micro_f1": "micro-F1"}
+COLLAPSED = "A collapsed seed gives nearly every row the same answer. It counts in the mean."
 
 
 def majority(target: Target, truth: np.ndarray) -> dict[str, float]:
     """Scores always giving the commonest answer."""
     found = target.scores(truth, target.majority(truth))
     return {"majority": found.pop("accuracy")} | {f"majority_{k}": v for k, v in found.items()}
+
+
+def is_collapsed(truth: np.ndarray, chosen: np.ndarray) -> bool:
+    """Whether a model strays from one answer less than a tenth as often as the truth does."""
+    true, given = (
+        len(answers) - np.unique(answers, axis=0, return_counts=True)[1].max()
+        for answers in (truth, chosen)
+    )
+    return bool(10 * given < true)
 
 
 def reliability(

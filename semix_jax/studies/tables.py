@@ -35,6 +35,8 @@ def _notes(study: Study) -> Iterator[str]:
         yield f"Updates: {count_range(updates)}."
     if fits := [100 * fit for fit in _known("train_accuracy", study)]:
         yield f"Accuracy on the training rows: mean {np.mean(fits):.1f}, lowest {min(fits):.1f}."
+    if any(_known("collapsed", study)):
+        yield scores.COLLAPSED
     yield f"Evaluation rows: {count_range(_known('eval_rows', study))}."
     if study.common:
         yield f"Settings: {format_settings(study.common)}."
@@ -69,9 +71,11 @@ def _cell(variant: Variant, tasks: Sequence[str]) -> str:
         return ""
     mean, spread = scores.mean(runs), 100 * scores.deviation(runs)["accuracy"]
     printed = np.mean([published.accuracy(own[seeds[0]]) for own in by_task])
+    collapsed = sum(own[seed].get("collapsed", False) for own in by_task for seed in seeds)
     return (
         f"{100 * mean['accuracy']:.1f}{f' ± {spread:.1f}' * (len(runs) > 1)}"
         f" ({100 * mean['macro_f1']:.1f}){'' if np.isnan(printed) else f' [{printed:.1f}]'}"
+        f"{f', {collapsed} collapsed' * bool(collapsed)}"
     )
 
 

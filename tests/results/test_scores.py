@@ -21,3 +21,19 @@ def test_calibration_error():
     confidence = np.array([0.9, 0.6, 0.8, 0.7])
     found = scores.calibration_error(np.array([True, False, True, True]), confidence, 2)
     assert found == pytest.approx(0.15)
+
+
+@pytest.mark.parametrize(
+    ("true", "given", "expected"),
+    [
+        ([50, 50], [0, 100], True),
+        ([50, 50], [96, 4], True),
+        ([50, 50], [95, 5], False),
+        ([98, 2], [100, 0], True),
+        ([98, 2], [99, 1], False),  # A rare class is given rarely.
+        ([100, 0], [100, 0], False),
+    ],
+)
+def test_collapse(true, given, expected):
+    truth, chosen = (np.eye(2, dtype=bool).repeat(counts, axis=0) for counts in (true, given))
+    assert scores.is_collapsed(truth, chosen) is expected

@@ -53,6 +53,14 @@ def test_scores_and_differences_by_hand():
     assert "Seeds: 3 to 4." in made
 
 
+def test_collapsed_seeds_are_counted_beside_their_mean():
+    sound, unsound = runs("sst2", "tmix", [60, 60]), runs("sst2", "tmix+se", [70, 50])
+    assert "collapsed" not in page(sound, unsound)
+    unsound[1]["collapsed"] = True
+    rows = [row for row in page(sound, unsound).splitlines() if "1 collapsed" in row]
+    assert [row.split("|")[1] for row in rows] == [" tmix+se "]
+
+
 def test_a_claim_is_judged_against_its_own_control_or_not_at_all():
     easy, hard, random = (
         runs("sst2", "ssmix+se", scores, "zheng_table3", order=order)
