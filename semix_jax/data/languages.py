@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from py3langid import langid
 
 from semix_jax.data.labels import Text
 
@@ -39,5 +39,7 @@ def _other_language(text: str) -> str | None:
 
 
 @functools.cache
-def _identifier() -> langid.LanguageIdentifier:
+def _identifier() -> Any:
+    from py3langid import langid  # Experiments run without it.
+
     return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)

@@ -10,7 +10,8 @@ from semix_jax.config.files import CONFIGS
 
 
 def command(folder, *arguments, module="main"):
-    environment = os.environ | {"XDG_CACHE_HOME": str(folder), "PYTHONPATH": str(CONFIGS.parent)}
+    path = os.pathsep.join(map(str, [CONFIGS.parent, folder]))
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder), "PYTHONPATH": path}
     return subprocess.run(
         [sys.executable, "-m", f"semix_jax.{module}", *arguments],
         cwd=folder,
@@ -101,3 +102,22 @@ def test_help_lists_the_fields(tmp_path, module, arguments, expected):
     done = command(tmp_path, *arguments, module=module)
     assert (done.returncode, done.stderr) == (0, "")
     assert [each for each in expected if each not in done.stdout] == []
+
+
+def test_training_needs_none_of_the_packages_that_a_gpu_machine_may_lack(tmp_path, tiny_bert):
+    absent = "datasets jax2onnx openpyxl py3langid python_calamine tensorboardX"
+    block = f"import sys; sys.modules.update(dict.fromkeys({absent!r}.split()))"
+    (tmp_path / "sitecustomize.py").write_text(f"{block}\nimport semix_jax.studies.sweep")
+    fields = f"encoder={tiny_bert}", "seeds=0", "stage1.updates=0", "stage2.updates=1"
+    done = command(tmp_path, "--config=demo", *(f"--config.{field}" for field in fields))
+    assert done.returncode == 0 and "sitecustomize" not in done.stderr, done.stderr
+    assert not list(tmp_path.glob("runs/*/seed_0/tensorboard"))
+
+
+@pytest.mark.parametrize(("given", "expected"), [(None, "false"), ("true", "true")])
+def test_semix_takes_a_gpus_memory_only_as_it_needs_it(tmp_path, monkeypatch, given, expected):
+    name = "XLA_PYTHON_CLIENT_PREALLOCATE"
+    monkeypatch.setenv(name, given) if given else monkeypatch.delenv(name, raising=False)
+    at_exit = f"import atexit, os; atexit.register(lambda: print(os.environ.get({name!r})))"
+    (tmp_path / "sitecustomize.py").write_text(at_exit)
+    assert command(tmp_path, "--help", module="__main__").stdout.split()[-1] == expected
