@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator
 
+import jax
 import numpy as np
 
 from semix_jax.ops.difficulty import median_split, stratified_split
@@ -37,15 +38,8 @@ class SelfEvolution:
     def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
         outputs = evidence.outputs()
         difficulties = evidence.target.difficulty(outputs.logits, evidence.targets)
-        is_easy = np.asarray(
-            median_split(difficulties)[1]
-            if self.split == "overall"
-            else stratified_split(difficulties, _strata(evidence.targets))
-        )
-        easy, hard = np.flatnonzero(is_easy), np.flatnonzero(~is_easy)
-        _log.info("The easy set has %s.", _class_counts(evidence, easy))
-        _log.info("The hard set has %s.", _class_counts(evidence, hard))
-        partners = np.empty(len(is_easy), int)
+        easy, hard = self._sets(difficulties, evidence)
+        partners = np.empty(len(difficulties), int)
         for members in (easy, hard):
             partners[members] = nearest_among(members, members, outputs.vectors, evidence.sources)
         batches = self._batches(easy, hard, evidence.updates, size, rng)
@@ -53,6 +47,15 @@ class SelfEvolution:
             Pairs.of(anchors, partners[anchors], self.shares.draw(rng, len(anchors)))
             for anchors in batches
         )
+
+    def _sets(self, difficulties: jax.Array, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        if self.split == "within_classes":
+            is_easy = np.asarray(stratified_split(difficulties, _strata(evidence.targets)))
+        else:
+            is_easy = np.asarray(median_split(difficulties)[1])
+            _log.info("The easy set has %s.", _class_counts(evidence, is_easy))
+            _log.info("The hard set has %s.", _class_counts(evidence, ~is_easy))
+        return np.flatnonzero(is_easy), np.flatnonzero(~is_easy)
 
     def _batches(
         self, easy: np.ndarray, hard: np.ndarray, updates: int, size: int, rng: np.random.Generator

@@ -132,8 +132,8 @@ def test_random_order_keeps_the_partners_and_crosses_the_sets():
 @pytest.mark.parametrize(
     ("split", "sets", "logged"),
     [
-        ("overall", [{0, 1}, {2, 3}], "The hard set has 0 of 0, 2 of 1."),
-        ("within_classes", [{0, 3}, {1, 2}], "The hard set has 1 of 0, 1 of 1."),
+        ("overall", [{0, 1}, {2, 3}], ["The hard set has 0 of 0, 2 of 1."]),
+        ("within_classes", [{0, 3}, {1, 2}], []),
     ],
 )
 def test_a_model_that_leans_to_one_class_makes_the_other_class_hard(split, sets, logged, caplog):
@@ -141,7 +141,7 @@ def test_a_model_that_leans_to_one_class_makes_the_other_class_hard(split, sets,
     pairer = PAIRINGS["se"].build(SHARES, tiny.packaged_config("demo", split=split))
     with caplog.at_level("INFO", "semix_jax"):
         assert [set(pairs.anchors) for pairs in updates(pairer, known, 2)] == sets
-    assert logged in caplog.messages
+    assert caplog.messages[-1:] == logged
 
 
 def test_a_row_with_several_labels_is_split_with_its_rarest():
