@@ -9,7 +9,6 @@ import jax
 import optax
 from flax import nnx, struct
 
-from semix_jax.runtime import allocator
 from semix_jax.runtime.devices import compiler_options, on_cpu, place, replicated, shape_of
 from semix_jax.training.seed_group import SeedGroup
 
@@ -95,15 +94,12 @@ class CompiledStep:
 
     def __init__(self, loss: Loss, group: SeedGroup):
         self.loss, self.group = loss, group
-        self._by_shape: dict[Hashable, tuple[jax.stages.Compiled, int]] = {}
+        self._by_shape: dict[Hashable, jax.stages.Compiled] = {}
 
     def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
         if (shape := shape_of(inputs)) not in self._by_shape:
             self.prepare(state, [inputs])
-        step, scratch_size = self._by_shape[shape]
-        if on_cpu(self.group.mesh):
-            allocator.expect(scratch_size)
-        return step(state, self.group.send(inputs), rates)
+        return self._by_shape[shape](state, self.group.send(inputs), rates)
 
     def prepare(self, state: State, examples: Iterable[Any]) -> None:
         """Compiles for inputs shaped like each example, several at a time."""
@@ -113,9 +109,7 @@ class CompiledStep:
                 shape_of(inputs): pool.submit(self.trace(state, inputs).lower().compile, options)
                 for inputs in examples
             }
-        for shape, job in jobs.items():
-            step = job.result()
-            self._by_shape[shape] = step, getattr(step.memory_analysis(), "temp_size_in_bytes", 0)
+        self._by_shape |= {shape: job.result() for shape, job in jobs.items()}
 
     def trace(self, state: State, inputs: Any) -> jax.stages.Traced:
         """Needs only the shapes of its arguments."""
