@@ -1,7 +1,8 @@
 """Every method in both papers' tables learns a few real rows, with a small random model.
 
 Each run is scored on the rows that it trained on. An untrained model is at chance on them, so a
-method whose updates do nothing, or do harm, fails.
+method whose updates do nothing, or do harm, fails. SE runs in the paper's order, all easy epochs
+first, with the split that leaves every class in the hard set.
 """
 
 import json
@@ -57,8 +58,7 @@ def test_zhengs_table_1(task, test_files, tiny_bert, tmp_path):
             task,
             tmp_path / method,
             method=method,
-            # Of four rows, the hard set may be one class. Ending on it would unlearn the other.
-            curriculum="per_epoch",
+            split="within_classes",
             encoder=tiny_bert,
             data__dir=data,
             cbert__model="distilbert/distilbert-base-uncased",

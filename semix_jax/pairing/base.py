@@ -21,6 +21,7 @@ class Evidence(NamedTuple):
 
     target: Target
     targets: np.ndarray  # [examples, classes]
+    strata: np.ndarray  # Each example's class, or its rarest.
     sources: np.ndarray  # The example that each is, or is an augmented copy of.
     outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
     mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.

@@ -50,7 +50,7 @@ class SelfEvolution:
 
     def _sets(self, difficulties: jax.Array, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         if self.split == "within_classes":
-            is_easy = np.asarray(stratified_split(difficulties, _strata(evidence.targets)))
+            is_easy = np.asarray(stratified_split(difficulties, evidence.strata))
         else:
             is_easy = np.asarray(median_split(difficulties)[1])
             _log.info("The easy set has %s.", _class_counts(evidence, is_easy))
@@ -74,13 +74,6 @@ class SelfEvolution:
             itertools.islice(_epochs(itertools.repeat(first), size, rng), turn),
             _epochs(itertools.repeat(second), size, rng),
         )
-
-
-def _strata(targets: np.ndarray) -> np.ndarray:
-    """Returns each row's class: its rarest if it has several, and -1 if it has none."""
-    has = (targets > 0) & (targets == targets.max(axis=1, keepdims=True))
-    rarest = np.where(has, has.sum(axis=0), np.inf).argmin(axis=1)
-    return np.where(has.any(axis=1), rarest, -1)
 
 
 def _class_counts(evidence: Evidence, rows: np.ndarray) -> str:

@@ -8,7 +8,7 @@ from semix_jax.pairing.base import Beta, Constant, Evidence, Outputs
 from semix_jax.pairing.self_evolution import SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.recipe import PAIRINGS
-from semix_jax.targets import MultiLabel, SingleLabel
+from semix_jax.targets import SingleLabel
 from tests.support import tiny
 
 SHARES = Beta(0.2, folded=True)
@@ -23,6 +23,7 @@ def evidence(logits, vectors=VECTORS, sources=None, margins=None):
     return Evidence(
         target=SingleLabel(tuple(range(logits.shape[1]))),
         targets=np.eye(logits.shape[1], dtype=bool)[[0] * rows],
+        strata=np.zeros(rows, int),
         sources=np.arange(rows) if sources is None else np.array(sources),
         outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
         mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),
@@ -137,20 +138,12 @@ def test_random_order_keeps_the_partners_and_crosses_the_sets():
     ],
 )
 def test_a_model_that_leans_to_one_class_makes_the_other_class_hard(split, sets, logged, caplog):
-    known = evidence([4, 3, 2, 1])._replace(targets=np.eye(2)[[0, 0, 1, 1]])
+    labels = np.array([0, 0, 1, 1])
+    known = evidence([4, 3, 2, 1])._replace(targets=np.eye(2)[labels], strata=labels)
     pairer = PAIRINGS["se"].build(SHARES, tiny.packaged_config("demo", split=split))
     with caplog.at_level("INFO", "semix_jax"):
         assert [set(pairs.anchors) for pairs in updates(pairer, known, 2)] == sets
     assert caplog.messages[-1:] == logged
-
-
-def test_a_row_with_several_labels_is_split_with_its_rarest():
-    targets = np.array([[1, 1], [1, 1], [1, 0], [1, 0], [0, 0], [0, 0]], float)
-    # The rows get harder from first to last.
-    known = evidence((2 * targets - 1) * np.arange(6, 0, -1)[:, None], np.eye(6))
-    known = known._replace(target=MultiLabel(("common", "rare")), targets=targets)
-    pairer = SelfEvolution(SHARES, "easy_to_hard", "per_stage", "within_classes")
-    assert [set(pairs.anchors) for pairs in updates(pairer, known, 2)] == [{0, 2, 4}, {1, 3, 5}]
 
 
 def similar_and_dissimilar(known):
