@@ -18,14 +18,14 @@ export UV_COMPILE_BYTECODE ?= 1
 INSTALL = $(UV) pip install --quiet $(addprefix --find-links=,$(PIP_FIND_LINKS)) \
 	$${PIP_INDEX_URL:+--default-index="$$PIP_INDEX_URL"} --python
 
-.PHONY: demo test test-all test-full test-wheel test-tpu test-gpu lint benchmark benchmark-gpu
+.PHONY: demo test test-all test-full test-wheel test-tpu test-accelerator lint benchmark
 .PHONY: full-environment wheel-environment
 
 demo: $(VENV)/installed
 	$(VENV)/bin/python -m semix_jax.main --config=configs/demo.py
 
 test: $(VENV)/installed
-	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not wheel and not gpu and not tpu"
+	$(VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m "not full and not wheel and not tpu"
 
 test-all: test test-full
 
@@ -33,17 +33,15 @@ test-full: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m full
 
 test-wheel: wheel-environment
-	$(WHEEL_VENV)/bin/python -m pytest -n 2 -m wheel tests/wheel
+	$(WHEEL_VENV)/bin/python -m pytest $(PYTEST_FLAGS) -m wheel tests/wheel
 
 test-tpu: $(TPU_VENV)/installed
 	$(TPU_VENV)/bin/python -m pytest -n 2 -m tpu tests/tpu
 
-# The GPU targets install nothing and need no network: they use the Python that they are given.
-test-gpu:
-	SEMIX_TEST_PLATFORM=cuda $(PYTHON) -m pytest -m gpu tests/gpu
-
-benchmark-gpu:
-	$(PYTHON) -m benchmarks.speed $(FIGURES) --offline --all-seeds $(FLAGS)
+# On a GPU or TPU, run the same module without --small, and without make.
+test-accelerator: $(FULL_VENV)/installed
+	rm -rf build/accelerator
+	$(FULL_VENV)/bin/python -m benchmarks.accelerator build/accelerator --small
 
 lint: $(FULL_VENV)/installed
 	$(FULL_VENV)/bin/ruff check .

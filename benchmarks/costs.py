@@ -16,7 +16,7 @@ from benchmarks.processes import SEMIX, measure, module
 
 def presets(folder: Path, file: Path) -> None:
     for preset in ("fast", "accurate"):
-        _show(f"fit {preset}", SEMIX, "fit", file, "--preset", preset, "--out", folder / preset)
+        _show(f"fit {preset}", *SEMIX, "fit", file, "--preset", preset, "--out", folder / preset)
 
 
 def growth(folder: Path) -> None:
@@ -30,10 +30,10 @@ def growth(folder: Path) -> None:
         flags += ["--config=sst2", f"--workdir={folder / str(rows)}"]
         _show(f"TMix + SE, {rows:,} rows", *module("semix_jax.main"), *flags)
         flags = ["--preset", "fast", "--encoder", bert, "--out", model, "--overwrite"]
-        _show(f"fit, {rows:,} rows", SEMIX, "fit", train, *flags)
+        _show(f"fit, {rows:,} rows", *SEMIX, "fit", train, *flags)
     for rows in (30_000, 300_000):
         stand_ins.write_rows(train, "sst2", rows)
-        _show(f"predict, {rows:,} rows", SEMIX, "predict", model, train)
+        _show(f"predict, {rows:,} rows", *SEMIX, "predict", model, train)
 
 
 def neighbours() -> None:

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SEMIX = Path(sys.executable).with_name("semix")
+SEMIX = sys.executable, "-m", "semix_jax"
 
 
 def module(name: str) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.processes import SEMIX, measure, module
 
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _SEEDS = (0, 1, 2, 3, 4)
 _UNSCORED = {"data.eval_limit": 1}
 # Each has a packaged config, and the fields that are changed.
@@ -36,19 +37,15 @@ class Track:
 
     folder: Path
     data: Path
-    encoder: str
-    sentence_encoder: str
-    all_seeds: bool  # Else a round trains the seed of its number.
 
     def cold(self, training: str) -> dict[str, Any]:
         """Compiles all that five seeds need, which also warms the cache for the rounds."""
-        seeds = _SEEDS if self.all_seeds else _SEEDS[:1]
-        return self._engine(f"{training}-cold", training, seeds, _SEEDS, "brief")
+        return self._engine(f"{training}-cold", training, _SEEDS[:1], _SEEDS, "brief")
 
     def train(self, training: str, peer: str, number: int) -> tuple[dict, dict]:
         """Returns our figures and those of a peer, such as `bert padded`."""
         self.cold(training)
-        name, seeds = f"{training}-{number}", _SEEDS if self.all_seeds else (number % len(_SEEDS),)
+        name, seeds = f"{training}-{number}", (number % len(_SEEDS),)
         ours = self._engine(name, training, seeds, seeds)
         program, *variant = peer.split()
         job = self.folder / f"{name}.json"
@@ -57,14 +54,14 @@ class Track:
     def fit(self, number: int) -> tuple[dict, dict]:
         """Returns our figures for a whole process, and SetFit's for its training."""
         self._fit("fit-cold")
-        peer = "peers.contrastive", self.sentence_encoder, self._few("trec", "label_coarse")
+        peer = "peers.contrastive", _MINILM, self._few("trec", "label_coarse")
         return self._fit(f"fit-{number}"), self._program(f"fit-{number}-peer", *peer)
 
     def predict(self, job: str, number: int) -> tuple[dict, dict]:
         """Returns both sides' figures for the whole process, on one text or on many."""
         self._fit("fit-cold")
         texts = self._texts(1 if job == "one" else 4000)
-        command: tuple = SEMIX, "predict", self.folder / "model"
+        command: tuple = *SEMIX, "predict", self.folder / "model"
         if job in _STUDENTS:
             command = sys.executable, self._student(job) / "predict.py"
         self._run(f"{job}-cold", *command, stdin=self._texts(1))
@@ -74,9 +71,9 @@ class Track:
         return ours, self._run(f"{job}-{number}-peer", *peer, stdin=texts)
 
     def _fit(self, name: str) -> dict[str, Any]:
-        flags = "--preset", "fast", "--encoder", self.sentence_encoder, "--overwrite"
+        flags = "--preset", "fast", "--encoder", _MINILM, "--overwrite"
         few = self._few("trec", "label_coarse")
-        return self._run(name, SEMIX, "fit", few, *flags, "--out", self.folder / "model")
+        return self._run(name, *SEMIX, "fit", few, *flags, "--out", self.folder / "model")
 
     def _student(self, job: str) -> Path:
         """Distils `accurate`, and returns the folder of the export."""
@@ -88,7 +85,7 @@ class Track:
             shipped: ("export", student, "--int8"),
         }.items():
             if not shipped.exists() and not out.exists():
-                measure(SEMIX, *command, "--out", out)
+                measure(*SEMIX, *command, "--out", out)
         return shipped
 
     def _few(self, task: str, column: str) -> Path:
@@ -114,7 +111,6 @@ class Track:
         """Trains some seeds of a run."""
         config, fields = _TRAININGS[training]
         fields = {"data.dir": str(self.data), "seeds": of, **fields}
-        fields |= {} if training == "cnn" else {"encoder": self.encoder}
         return self._program(name, "engine", config, seeds, fields, *brief)
 
     def _program(self, name: str, program: str, *arguments: object) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """Runs us and the peers in turn, each alone in a fresh process, and prints the ratios.
 
-    python -m benchmarks.speed FOLDER [--rounds N] [--only ROW ...] [--offline] [--all-seeds]
+    python -m benchmarks.speed FOLDER [--rounds N] [--only ROW ...]
 
-It reads the tasks from $SEMIX_DATA_DIR, or with --offline makes up weights and texts. FOLDER keeps
-the figures, so the same command goes on after a stop. Both sides use a GPU if they have one.
+It reads the tasks from $SEMIX_DATA_DIR. FOLDER keeps the figures, so the same command goes on after
+a stop. For a GPU or TPU, there is `benchmarks.accelerator`.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import statistics
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.processes import measure, module
 from benchmarks.races import Track
 
 
@@ -42,7 +41,6 @@ ROWS = {
     "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),
 }
 _ON_REQUEST = "plain", "shared"
-_OFFLINE = "rte", "evaluate", "sst2", "fit", "cnn"  # The others need real models, and a CPU.
 
 
 def race(track: Track, row: Row, number: int) -> tuple[dict, dict]:
@@ -81,36 +79,17 @@ def _processor() -> str:
     return f"{os.cpu_count()} cores of {named[1] if named else platform.machine()}"
 
 
-def _track(arguments: argparse.Namespace) -> Track:
-    kind = f"{'offline' if arguments.offline else 'real'}-{'all' if arguments.all_seeds else 'one'}"
-    folder = arguments.folder.resolve() / kind
-    folder.mkdir(parents=True, exist_ok=True)
-    if not arguments.offline:
-        data = Path(os.environ["SEMIX_DATA_DIR"])
-        models = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
-        return Track(folder, data, *models, arguments.all_seeds)
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    if not (folder / "data").exists():
-        measure(*module("benchmarks.stand_ins"), folder)
-    return Track(
-        folder, folder / "data", *(str(folder / n) for n in ("bert", "small")), arguments.all_seeds
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=ROWS)
-    parser.add_argument("--offline", action="store_true", help="random weights and texts")
-    parser.add_argument("--all-seeds", action="store_true", help="five seeds a round, for a GPU")
     arguments = parser.parse_args()
-    if not (arguments.offline or os.environ.get("SEMIX_DATA_DIR")):
-        parser.error("Set SEMIX_DATA_DIR to the folder of the tasks, or give --offline.")
-    usual = _OFFLINE if arguments.offline else [name for name in ROWS if name not in _ON_REQUEST]
-    if arguments.offline and (real := {*(arguments.only or ())} - {*_OFFLINE, *_ON_REQUEST}):
-        parser.error(f"{', '.join(sorted(real))} needs real models. Leave out --offline.")
-    track = _track(arguments)
+    if not (data := os.environ.get("SEMIX_DATA_DIR")):
+        parser.error("Set SEMIX_DATA_DIR to the folder of the tasks.")
+    usual = [name for name in ROWS if name not in _ON_REQUEST]
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    track = Track(arguments.folder.resolve(), Path(data))
 
     rows = [ROWS[name] for name in arguments.only or usual]
     results: dict[Row, list[tuple[dict, dict]]] = {row: [] for row in rows}

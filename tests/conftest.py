@@ -8,13 +8,12 @@ from semix_jax.runtime import compile_cache
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import ONNX Runtime themselves.
 os.environ.pop("SEMIX_DATA_DIR", None)
-jax.config.update("jax_platforms", os.environ.get("SEMIX_TEST_PLATFORM", "cpu"))
-if jax.config.jax_platforms == "cpu":
-    # Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
-    os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
-    if jax.__version__.startswith("0.10."):  # Its older code generator takes half the time.
-        os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
-    jax.config.update("jax_num_cpu_devices", 4)
+jax.config.update("jax_platforms", "cpu")
+# Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+if jax.__version__.startswith("0.10."):  # Its older code generator takes half the time.
+    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
+jax.config.update("jax_num_cpu_devices", 4)
 
 
 def pytest_configure(config):

@@ -4,6 +4,7 @@ evaluation by length, and autocast on a GPU.
 python -m benchmarks.peers.bert OUT.json JOB.json [padded | shared]
 """
 
+import collections
 import json
 import sys
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,7 @@ class Peer:
             encoder, num_labels=max(rows["labels"]) + 1, attn_implementation="sdpa"
         ).to(DEVICE)
         self.rows, self.labels = rows, torch.tensor(rows["labels"], device=DEVICE)
+        self.step_seconds = 0.0
         self.share_layers, self.length = variant == "shared", _PAPERS_LENGTH * (variant == "padded")
 
     def fit(self, job: dict[str, Any], draws: Sequence[tuple[float, int]]) -> None:
@@ -71,6 +73,7 @@ class Peer:
         with torch.no_grad():
             prior = self.model.eval()(**batch).logits.float().softmax(-1)
         self.model.train(was_training)
+        torch.clear_autocast_cache()  # Some versions would reuse weights cast without gradients.
         one_hot = functional.one_hot(self.labels[rows], prior.shape[1])
         targets = (1 - _SMOOTHING) * one_hot + _SMOOTHING * prior
 
@@ -99,7 +102,7 @@ class Peer:
             },
             {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
         ]
-        optimizer = torch.optim.AdamW(groups, fused=True)
+        optimizer, started = torch.optim.AdamW(groups, fused=True), clock()
         for rate in rates:
             for group in optimizer.param_groups:
                 group["lr"] = rate
@@ -108,6 +111,7 @@ class Peer:
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
+        self.step_seconds += clock() - started
 
     @torch.no_grad()
     def _pair(self, size: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -159,16 +163,18 @@ def _warm_up() -> None:
 
 
 def main(out: str, job_file: str, variant: str = "") -> None:
-    job, training, evaluating = json.loads(Path(job_file).read_bytes())["job"], 0.0, 0.0
+    job, started = json.loads(Path(job_file).read_bytes())["job"], clock()
     _warm_up()
+    figures = collections.Counter({"warm_up_seconds": clock() - started})
     for rows, draws in zip(job["samples"], job["draws"], strict=True):
         started = clock()
         peer = Peer(job["encoder"], rows, variant)
         peer.fit(job, draws)
         trained = clock()
         peer.evaluate(job["evaluation"])
-        training, evaluating = training + trained - started, evaluating + clock() - trained
-    report(out, seconds=training, eval_seconds=evaluating)
+        figures.update(seconds=trained - started, eval_seconds=clock() - trained)
+        figures.update(step_seconds=peer.step_seconds)
+    report(out, **figures)
 
 
 if __name__ == "__main__":

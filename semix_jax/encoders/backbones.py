@@ -28,7 +28,7 @@ def build(config: ConfigDict, task: Task, mesh: Mesh) -> Backbone:
                 "Unset them, or use --config.encoder=cnn or lstm."
             )
         loaded = pretrained.load(config.encoder, config.max_length, matmul_dtype(config, mesh))
-        kernel = _attention_kernel(loaded.spec, mesh)
+        kernel = attention_kernel(loaded.spec, mesh)
         spec = dataclasses.replace(
             loaded.spec, attention_kernel=kernel, rematerialize=config.rematerialize
         )
@@ -45,7 +45,7 @@ def matmul_dtype(config: ConfigDict, mesh: Mesh) -> str:
     return "float32" if on_cpu(mesh) else "bfloat16"
 
 
-def _attention_kernel(spec: Spec, mesh: Mesh) -> Kernel | None:
+def attention_kernel(spec: Spec, mesh: Mesh) -> Kernel | None:
     """cuDNN's needs bfloat16 and an Ampere GPU or later. It is not used across devices."""
     device, head = mesh.devices.flat[0], spec.width // spec.heads
     is_cuda = device.platform == "gpu" and "cuda" in device.client.platform_version
