@@ -62,7 +62,7 @@ def labelled(path: Path, given: tables.Hints) -> tables.Labelled:
 def print_notes(found: tables.Labelled, given: tables.Hints) -> None:
     """Says on standard error what of a file is not in its rows."""
     notes = found.notes()
-    if given.multi_label is None and isinstance(found.rows[0].label, tuple):
+    if given.multi_label is None and any(isinstance(row.label, tuple) for row in found.rows[:1]):
         notes.append(f"Reading several labels a text from {found.columns[-1]!r}.")
     for note in notes:
         print(note, file=sys.stderr)

@@ -98,7 +98,7 @@ def _add_classifier_commands(add: _Adder) -> None:
     inspect, audit, fit, predict, evaluate, suggest = (
         add(name, summary)
         for name, summary in {
-            "inspect": "Show what is read from a labelled file.",
+            "inspect": "Show what is read from a file.",
             "audit": "List labelled rows by falling difficulty, so that wrong labels come first.",
             "fit": "Learn from a few labels or from class names, and estimate the accuracy.",
             "predict": "Label texts, as JSON Lines on standard output.",

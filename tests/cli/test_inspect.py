@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from semix_jax.cli import semix
 
 CONTENT = (
@@ -25,3 +27,19 @@ def test_several_labels_unlabelled_rows_and_what_was_left_out(tmp_path, capsys):
     ]
     semix.main(command)
     assert "column 'subject, body'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("content", "label"),
+    [("id,text\n1,late\n2,lost", None), ("text,Intent\nlate,\nlost,", "Intent")],
+)
+def test_a_sheet_without_labels_is_described(tmp_path, capsys, content, label):
+    (path := tmp_path / "a.csv").write_text(content)
+    semix.main(["inspect", str(path), "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert report["columns"] == {"text": "text", "label": label}
+    assert (report["rows"], report["unlabelled"]) == ([], 2)
+    semix.main(["inspect", str(path)])
+    assert capsys.readouterr().out.startswith(
+        "2 texts, none with a label\n\ntext      column 'text'"
+    )

@@ -72,8 +72,8 @@ def test_predictions_are_labels_only_by_name(predict, inspect, suffix):
     predict(f"a.txt --out b.{suffix}")
     predict(f"b.{suffix} --out c.{suffix}")
     for name in "bc":
-        with pytest.raises(SystemExit, match=r"predictions.*--label_column"):
-            inspect(f"{name}.{suffix}")
+        with pytest.raises(tables.NoLabels, match=r"predictions.*--label_column"):
+            tables.read(Path(f"{name}.{suffix}"), tables.Hints())
     assert inspect(f"b.{suffix} --label_column {predicted(suffix)}") == [("late", "a")]
 
 
@@ -106,8 +106,8 @@ def copy_to_label_column(name, column):
 def test_several_predicted_labels_read_back(predict, inspect, suffix):
     Path("a.txt").write_text("\n".join("abcdef"))
     predict(f"a.txt --out b.{suffix}", SEVERAL, field="labels")
-    with pytest.raises(SystemExit, match="are predictions"):
-        inspect(f"b.{suffix}")
+    with pytest.raises(tables.NoLabels, match="are predictions"):
+        tables.read(Path(f"b.{suffix}"), tables.Hints())
     found = copy_to_label_column(f"b.{suffix}", predicted(suffix) + "s")
     assert [list(row.label) for row in found.rows] == [own for own in SEVERAL if own is not None]
     assert found.unlabelled == [("d",)]
@@ -134,8 +134,8 @@ def test_the_users_several_labels_stay_the_truth(predict, inspect, content, suff
 
 def test_a_label_column_put_beside_the_predicted_one_must_be_named(predict, inspect):
     Path("a.csv").write_text("text,labels,label,confidence,novelty\nlate,[],mine,0.6,0.1\n")
-    with pytest.raises(SystemExit, match="--label_column"):
-        inspect("a.csv")
+    with pytest.raises(tables.NoLabels, match="--label_column"):
+        tables.read(Path("a.csv"), tables.Hints())
 
 
 def test_predict_joins_text_columns(predict, caplog):
@@ -314,8 +314,8 @@ def test_a_plain_label_is_the_users_unless_its_scores_fit_it(predict, inspect):
     write_columns("a.csv", columns)
     predict("a.csv --out b.csv")
     for name in ("a.csv", "b.csv"):
-        with pytest.raises(SystemExit, match="are predictions"):
-            inspect(name)
+        with pytest.raises(tables.NoLabels, match="are predictions"):
+            tables.read(Path(name), tables.Hints())
 
 
 @pytest.mark.parametrize(("typed", "labels"), [("a", None), ("a,b", ["a", "b"]), ("", [])])

@@ -35,7 +35,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("folder", ["inputs", "exports"])
+@pytest.mark.parametrize("folder", ["inputs", "exports", "sheets"])
 def test_sample_files(test_files, tmp_path, capsys, folder, change):
     for name, case in json.loads((test_files / folder / "expected.json").read_bytes()).items():
         path = test_files / folder / name

@@ -1,16 +1,18 @@
-"""`semix inspect`: show what is read from a labelled file."""
+"""`semix inspect`: show what is read from a file."""
 
 import argparse
 import json
 from typing import Any
 
 from semix_jax.cli import reading
+from semix_jax.data import tables
 from semix_jax.data.labels import Row, label_key, label_name, labels_of, printable, text_fields
 from semix_jax.data.survey import Survey
 
 
 def run(arguments: argparse.Namespace) -> None:
-    found = reading.labelled(arguments.file, reading.hints(arguments))
+    found = tables.read(arguments.file, hints := reading.hints(arguments), is_required=False)
+    reading.print_notes(found, hints)
     survey = Survey.of(found.rows)
     indices = {label_key(label): index for index, label in enumerate(survey.classes)}
 
@@ -20,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
         return {"labels": labels} if survey.is_multi_label else {"label": labels[0]}
 
     report = {
-        "columns": {**text_fields(found.columns[:-1]), "label": found.columns[-1]},
+        "columns": {**text_fields(found.columns[:-1]), "label": found.columns[-1] or None},
         "left_out": found.left_out,
         "classes": survey.classes,
         "counts": dict(zip(map(label_name, survey.classes), survey.counts, strict=True)),
@@ -30,7 +32,10 @@ def run(arguments: argparse.Namespace) -> None:
         "warnings": survey.warnings(),
         "rows": [text_fields(row.text) | fields(row) for row in found.rows],
     }
-    print(json.dumps(report, ensure_ascii=False) if arguments.json else _render(report))
+    if arguments.json:
+        print(json.dumps(report, ensure_ascii=False))
+    else:
+        print(_render(report) if found.rows else _render_unlabelled(found))
 
 
 def _render(report: dict[str, Any]) -> str:
@@ -40,3 +45,13 @@ def _render(report: dict[str, Any]) -> str:
         lines.append(f"{role:<10}column {header!r}, as in {str(first)[:60]!r}")
     lines += ["", *(f"{count:>8,}  {printable(name)}" for name, count in counts.items())]
     return "\n".join([*lines, "", *report["warnings"]]).rstrip()
+
+
+def _render_unlabelled(found: tables.Labelled) -> str:
+    lines = [f"{len(found.unlabelled):,} texts, none with a label", ""]
+    firsts = next(iter(found.unlabelled), ("", ""))
+    for (role, header), first in zip(text_fields(found.columns[:-1]).items(), firsts, strict=False):
+        lines.append(f"{role:<10}column {header!r}, as in {first[:60]!r}")
+    label = f"column {found.columns[-1]!r}" if found.columns[-1] else "no column"
+    advice = "Label some rows, name their column with --label_column, or give `fit` --classes."
+    return "\n".join([*lines, f"{'label':<10}{label}", "", advice])

@@ -10,7 +10,7 @@ from typing import Any
 from semix_jax.data.labels import Label, label_key
 from semix_jax.data.tables import reader
 from semix_jax.data.tables.cells import label_of, text_of
-from semix_jax.data.tables.formats import files
+from semix_jax.data.tables.formats import files, unread
 from semix_jax.data.tables.hints import Hints, Usual
 from semix_jax.data.tables.layout.header import header_key, label_stem
 from semix_jax.data.tables.meaning.label_cells import is_empty
@@ -67,6 +67,7 @@ def _of_file(path: Path, hints: Hints) -> _Entries:
     if path.suffix.lower() in reader.READERS:
         sheet = Usual(sheet="classes")
         return _of_table(reader.open_table(path, hints._replace(usual=sheet), path.suffix))
+    unread.check(path)
     lines = [
         (n, line.strip()) for n, line in enumerate(files.lines(path, hints), 1) if line.strip()
     ]

@@ -12,18 +12,22 @@ from semix_jax.data.tables.formats import (
     fasttext,
     files,
     json_records,
+    other_workbooks,
     rasa,
+    unread,
     workbook,
 )
 from semix_jax.data.tables.hints import Hints
-from semix_jax.data.tables.meaning import own_columns
+from semix_jax.data.tables.meaning import argilla, own_columns
 from semix_jax.data.tables.meaning.formulas import unguard
 from semix_jax.data.tables.rows import Labelled, labelled
 from semix_jax.errors import UsageError
 
+_NOT_TEXTS = (".numbers", ".docx", ".pdf", ".arrow", ".spacy")  # In a class's folder.
+
 
 def read(path: Path, hints: Hints, is_required: bool = True) -> Labelled:
-    """Unless `is_required` is off, refuses a file in which no row has a label."""
+    """With `is_required` off, a file that plainly has no labels gives no rows and no error."""
     with files.naming(str(path)), files.unpacked(path) as source:
         if not (source.is_file() or source.is_dir()):
             raise UsageError("labelled rows cannot come from a pipe. Save them to a file.")
@@ -40,9 +44,11 @@ def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
     reader = READERS.get(suffix.lower(), _read_text)
     if path.is_dir():
         reader = _read_folder
-    if hints.sheet and reader is not workbook.read:
+    else:
+        unread.check(path)
+    if hints.sheet and reader not in (workbook.read, other_workbooks.read):
         raise UsageError("only a workbook has sheets. Leave out --sheet.")
-    found = own_columns.marked(reader(path, hints))
+    found = own_columns.marked(argilla.adapted(reader(path, hints)))
     if not (found.own and reader in (delimited.read, _read_text)):
         return found
     return found._replace(
@@ -54,15 +60,11 @@ def open_table(path: Path, hints: Hints, suffix: str) -> table.Table:
 def _read_folder(path: Path, hints: Hints) -> table.Table:
     if arrow.is_saved_dataset(path):
         return arrow.read_saved_dataset(path, hints)
-    return class_folders.read(path, hints, table_suffixes=READERS)
+    return class_folders.read(path, hints, table_suffixes={*READERS, *_NOT_TEXTS})
 
 
 def _read_text(path: Path, hints: Hints) -> table.Table:
     return (fasttext.read if fasttext.matches(path, hints) else delimited.read)(path, hints)
-
-
-def _refuse(path: Path, hints: Hints) -> table.Table:
-    raise UsageError("this format is not read. Save the table as XLSX or CSV.")
 
 
 READERS = {
@@ -72,5 +74,5 @@ READERS = {
     **dict.fromkeys([".xlsx", ".xlsm"], workbook.read),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], json_records.read),
     **dict.fromkeys([".yml", ".yaml"], rasa.read),
-    **dict.fromkeys([".xls", ".ods", ".numbers", ".docx", ".pdf", ".arrow", ".spacy"], _refuse),
+    **dict.fromkeys([".xls", ".xlsb", ".ods"], other_workbooks.read),
 }

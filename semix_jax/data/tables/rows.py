@@ -59,7 +59,7 @@ def labelled(table: Table, hints: Hints, is_required: bool = True) -> Labelled:
         raise columns.NoLabels("the table is empty below its header. Add labelled rows.")
     named = columns.with_usual(table, hints)
     labels = columns.label_columns(table, body, named)
-    if is_required and not labels and not table.own:
+    if not (labels or table.own) and (is_required or columns.is_unclear(table, body)):
         raise columns.no_labels(table, hints)
     sides = columns.text_columns(table, named, labels)
     sheet = sheets.of(table, sides, labels, hints)

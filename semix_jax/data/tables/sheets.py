@@ -136,13 +136,14 @@ def of(table: Table, sides: list[list[int]], label_columns: list[int], hints: Hi
         places.append(_place(table, cells, record))
         has_text.append(any(not is_empty(cells[index]) for side in sides for index in side))
 
-    given, verdict_column = verdicts.judged(table.header, filled, label_columns, hints)
+    named = columns.with_usual(table, hints)
+    given, verdict_column = verdicts.judged(table.header, filled, label_columns, named)
     is_answered = bool(taken) or verdict_column is not None
     answered = {
         n for n in given if is_answered or (RECORD in own and origins.get(n) != Origin.PLACEHOLDER)
     }
     header = [table.header[index] for index in label_columns]
-    labels, notes = labellings(header, given, hints, answered)
+    labels, notes = labellings(header, given, named, answered)
     typed = _typed_labels(changes.typed, labels, table, hints)
     labels = _of_one_kind(labels | typed)
     if not table.own:
@@ -162,7 +163,7 @@ def of(table: Table, sides: list[list[int]], label_columns: list[int], hints: Hi
         sides,
         label_columns,
         verdict_column,
-        columns.with_usual(table, hints),
+        named,
         labels,
         set(typed),
         origins,

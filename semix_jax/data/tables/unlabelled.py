@@ -16,7 +16,7 @@ from typing import NamedTuple
 from semix_jax.data.labels import Text
 from semix_jax.data.tables import reader
 from semix_jax.data.tables.cells import joined_text
-from semix_jax.data.tables.formats import delimited, fasttext, files
+from semix_jax.data.tables.formats import delimited, fasttext, files, unread
 from semix_jax.data.tables.hints import Hints
 from semix_jax.data.tables.layout.header import Cells, header_score
 from semix_jax.data.tables.meaning import columns
@@ -87,6 +87,7 @@ def _rereadable(name: str) -> Iterator[Path]:
 def _open(path: Path, hints: Hints, pairs: bool) -> Table:
     if path.is_dir() or path.suffix.lower() in reader.READERS:
         return reader.open_table(path, hints, path.suffix)
+    unread.check(path)
     if fasttext.LABEL.match(opening := files.opening_line(path, hints)):
         return fasttext.read(path, hints)
     if _OPENS_JSON.match(opening):

@@ -10,9 +10,11 @@ import openpyxl
 import pytest
 
 from semix_jax.data import tables
-from semix_jax.data.tables import unlabelled
+from semix_jax.data.tables import sheets, unlabelled
 from semix_jax.data.tables.formats import files
+from semix_jax.data.tables.writing import answer_sheets
 from semix_jax.errors import UsageError
+from tests.support.sheets import answer
 
 TABLE, ROWS = "text,label\nspät,a\nearly,b\n", [("spät", "a"), ("early", "b")]
 
@@ -75,6 +77,7 @@ nlu:
   examples: |
     - to [Rome](city) or [NYC]{"entity": "city", "value": "New York"} [sic]
 
+    # - a comment
     - -5 in [Oslo][{"entity": "city"}, {"entity": "goal"}]
 - synonym: Rome
   examples: |
@@ -121,6 +124,32 @@ def test_label_studio_with_two_questions(tmp_path):
     with pytest.raises(UsageError, match="--label_column"):
         rows(tmp_path / "a.json", tasks([both]))
     assert rows(tmp_path / "a.json", label="topic") == [("t0", ("x", "y"))]
+
+
+VOTES = [["a"], ["a", "b", "b"], ["a", "b"], [], [["x", "y"], ["y", "x"]]]
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_argilla(tmp_path, is_flat):
+    def record(text, votes):
+        if is_flat:
+            status = ["submitted"] * len(votes) + ["draft"]
+            mood = {"responses": [*votes, "z"], "responses.status": status, "suggestion": "z"}
+            return {"text": text} | {f"mood.{name}": value for name, value in mood.items()}
+        responses = {"mood": [{"value": vote} for vote in votes]} if votes else {}
+        return {
+            "fields": {"text": text},
+            "responses": responses,
+            "suggestions": {"mood": {"value": "z"}},
+        }
+
+    content = json.dumps([record(f"t{n}", votes) for n, votes in enumerate(VOTES)])
+    expected = [("t0", ("a",)), ("t1", ("b",)), ("t4", ("x", "y"))]
+    path = tmp_path / "a.json"
+    assert rows(path, content) == expected
+    with unlabelled.checked(str(path), tables.Hints(), pairs=False) as source:
+        answer_sheets.write_predictions(tmp_path / "b.csv", sheets.read(source), [answer("a")] * 5)
+    assert rows(tmp_path / "b.csv") == expected
 
 
 def test_a_folder_for_each_class(tmp_path):
@@ -191,6 +220,13 @@ def test_sheets(tmp_path):
         ("a.json", tasks([]), "no task has an annotation"),
         ("a.json", tasks([annotation("a")], [7]), "row 2 is not a Label Studio task"),
         ("a.pdf", "%PDF", "this format is not read"),
+        ("a.sav", b"\xff", "an SPSS file"),
+        ("a.csv", b"$FL2@(#) IBM \xff", "an SPSS file"),
+        ("a.txt", "\ufeffTY  - JOUR\nTI  - On mixing", "a RIS bibliography"),
+        ("a.xls", "<html><table>", "a web page"),
+        ("a.xls", "text,label", "not a readable workbook"),
+        ("a.bin", b"\1\2\3\4\0\0\xff", "not a text file"),
+        ("a.json", '[{"fields": 1, "responses": 2}]', "not Argilla's"),
         ("a.zip", "text", "cannot be unpacked"),
     ],
 )

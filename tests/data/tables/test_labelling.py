@@ -52,6 +52,8 @@ def test_rows_without_a_label_are_kept_apart(read):
     [
         *(f"a{separator}b" for separator in [",", ", ", "; ", "|", "#", "/", " + ", "\n"]),
         *['["a", "b"]', "['a', 'b']", "['a' 'b']", "('a', 'b')", "{'a', 'b'}", "a;b;", "a, b, A"],
+        *['[{"id": 1, "name": "a"}, {"name": "b"}]', "[{'name': 'a'}, {'name': 'b'}]"],
+        *['{"nodes": [{"name": "a"}, {"name": "b"}]}', '[{"taxonomy": [["a"], ["b"]]}]'],
         *['{"choices": ["a", "b"]}', "{'choices': ['a', 'b']}", '{"a": 1.0, "b": 1.0, "c": 0.0}'],
     ],
 )
@@ -69,6 +71,10 @@ def test_a_cell_of_two_labels(cells, cell):
         (["C", "C#", "Java", "Java#C", "C##Java"], ("C#", "Java")),
         (["C", "Java", "Java#C", "C#"], ("C#",)),
         (["a;", "b;", "a;b;", "a;"], ("a",)),
+        (["a", "b", "a b", "b a", "a c"], ("a", "c")),
+        (["a_1", "b_2", "a_1 b_2"], ("a_1", "b_2")),
+        (["a", "b", "a/b", "a/c", "a/d", "b/a"], ("b", "a")),
+        (["A/x", "A/y", "B", "A/x, B"], ("A/x", "B")),
         (["[a]", "[a, b]"], ("a", "b")),
         (["[1]", "[1 20]"], ("1", "20")),
         (["['a, b']", "['a', 'b']", "a, b"], ("a, b",)),
@@ -84,6 +90,7 @@ def test_cells_are_split_by_what_the_other_cells_show(cells, given, last):
         ["Arts, Crafts", "Housing/Rent", "Housing", "C", "C#", "C++", "A+"],
         ["[urgent]", "[18-25]", "(1)", "[0, 5)", "{a}"],
         ["credit card", "credit", "card"],
+        ["Billing/Refund", "Billing/Other", "Delivery/Late", "Billing", "Other"],
     ],
 )
 def test_names_that_are_one_label(cells, names):
@@ -239,3 +246,34 @@ def test_an_unclear_first_row_is_not_called_the_columns(read):
 def test_a_long_text_is_read_whole(read):
     text = "word, " * 160_000 + "end"
     assert read(f'text,label\n"{text}",a').rows[0].text == (text,)
+
+
+def test_words_that_may_be_tags_are_settled_by_the_user(cells):
+    with pytest.raises(UsageError, match="--label_separator=' '"):
+        cells("late", "lost", "torn", "late lost", "late torn")
+
+
+def test_label_studios_paths_and_ratings(cells):
+    given = '[{"taxonomy": [["A", "x"]]}]', '[{"rating": 4}]', '{"rating": 5}'
+    assert labels(cells(*given)) == ["A/x", "4", "5"]
+
+
+@pytest.mark.parametrize(("header", "flag"), [("Labels", None), ("Component/s", "component/s")])
+def test_columns_with_one_header_hold_a_label_each(read, header, flag):
+    found = read(f"text,{header},{header}\nt,a,b\nu,b,\nv,,", label=flag)
+    assert labels(found) == [("a", "b"), ("b",)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label,label2\nt,a,A\nu,a,b",
+        "text,label_1,label_2\nt,1,1\nu,0,0\nv,1,0",
+        "text,coder_a,coder_b\nt,yes,no\nu,no,yes",
+    ],
+)
+def test_several_coders_are_not_several_labels(read, content):
+    first, second = content.partition("\n")[0].split(",")[1:]
+    with pytest.raises(UsageError, match=f"'{first}', '{second}' may be different people's"):
+        read(content)
+    assert not isinstance(labels(read(content, label=first))[0], tuple)

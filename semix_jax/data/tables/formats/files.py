@@ -14,19 +14,25 @@ from semix_jax.data.tables.hints import Hints
 from semix_jax.errors import UsageError, first_line
 
 MAX_BYTES = 2**30  # Of what is held in memory or unpacked.
-_BYTES_AT_ONCE = 2**20
+_BYTES_AT_ONCE, _OPENING_BYTES = 2**20, 1024
 
 
 def lines(path: Path, hints: Hints) -> Iterator[str]:
     """Reads a text file. Each line keeps its end, as a newline."""
     with path.open("rb") as start:
-        shown = json.detect_encoding(start.read(4))  # Excel's "Unicode text" is UTF-16.
+        opening = start.read(_OPENING_BYTES)
+    shown = json.detect_encoding(opening)  # Excel's "Unicode text" is UTF-16.
     # One flag serves all of a command's files, and ours among them have a byte-order mark.
     encoding = shown if hints.encoding == "utf-8" or shown == "utf-8-sig" else hints.encoding
     try:
         with path.open(encoding=encoding) as file:
             yield from (line.removeprefix("\ufeff") for line in file)
     except (UnicodeError, LookupError) as error:
+        if shown.startswith("utf-8") and b"\0\0" in opening:
+            raise UsageError(
+                "it is not a text file, and its suffix names no format that is read. Correct the "
+                "suffix, or save it as XLSX or CSV."
+            ) from error
         raise UsageError(
             f"cannot be read as {encoding}. Save it as UTF-8, or name its encoding, as in "
             f"{hints.flag}encoding=cp1252."

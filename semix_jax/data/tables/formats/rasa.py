@@ -41,7 +41,8 @@ def _examples(content: Any) -> Iterator[list[Any]]:
         if "intent" not in item:  # A synonym, a regular expression or a lookup table.
             continue
         if isinstance(examples := item.get("examples", ""), str):
-            texts = [line.strip().removeprefix("-") for line in examples.split("\n")]
+            lines = map(str.strip, examples.split("\n"))
+            texts = [line.removeprefix("-") for line in lines if not line.startswith("#")]
         else:
             texts = [each if isinstance(each, str) else _fields(each)["text"] for each in examples]
         yield from ([_ENTITY.sub(r"\1", text), item["intent"]] for text in texts if text.strip())

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.layout import footers, surveys
 from semix_jax.data.tables.layout.header import (
     RARER_TEXT,
     Cells,
@@ -30,6 +31,9 @@ def table_in(grid: Grid, hints: Hints) -> Table:
     top = top_rows(grid)
     if all(is_blank(cell) for cells in top for cell in cells):
         raise UsageError(EMPTY)
+    if spanned := surveys.header_rows(top):
+        header = surveys.joined(top[spanned.start : spanned.stop])
+        return _below(grid, spanned.stop, header)._replace(header_row=spanned.start + 1)
     start = find_header(top, hints) + 1
     header = top[start - 1]
     score = header_score(header, hints)
@@ -37,9 +41,31 @@ def table_in(grid: Grid, hints: Hints) -> Table:
         repeated = recurring(header, itertools.islice(grid(), start, _ROWS_COMPARED))
         if _is_data(header, repeated, hints):
             return _without_header(grid, len(header), repeated)
-    return Table(
-        header, lambda: _body(grid, start, header), "names" if score else "unsure", header_row=start
-    )
+    found = _below(grid, start, header)
+    return found._replace(header_kind="names" if score else "unsure", header_row=start)
+
+
+def _below(grid: Grid, start: int, header: Cells) -> Table:
+    """Takes the number of rows above the first."""
+    footer = footers.find(itertools.islice(enumerate(grid(), 1), start, None), len(header))
+    end = footer[0] - 1 if footer else None
+
+    def rows() -> Iterator[tuple[int, Cells]]:
+        return itertools.islice(enumerate(grid(), 1), start, end)
+
+    if any(header):
+        header = _fitted(header, [cells for _, cells in itertools.islice(rows(), TOP_ROWS)])
+    return Table(header, lambda: _body(rows(), header), left_out=[f"row {n}" for n in footer])
+
+
+def _fitted(header: Cells, top: list[Cells]) -> Cells:
+    """Allows for a separator that ends only the header, or every row but the header."""
+    filled = [cells for cells in top if not all(map(is_blank, cells))]
+    widths = {len(cells) for cells in filled if cells != header}
+    if len(widths) == 1 and all(map(is_blank, header[(width := min(widths)) :])):
+        is_ended = width == len(header) + 1 and all(is_blank(cells[-1]) for cells in filled)
+        return [*header, ""][:width] if width < len(header) or (is_ended and filled[1:]) else header
+    return header
 
 
 def _is_data(first: Cells, repeated: set[int], hints: Hints) -> bool:
@@ -62,14 +88,15 @@ def _without_header(grid: Grid, width: int, repeated: set[int]) -> Table:
 
     start = len(list(itertools.takewhile(is_title, top_rows(grid))))
     header = [str(number) for number in range(1, width + 1)]
-    return Table(header, lambda: _body(grid, start, [""] * width), "numbers", sorted(repeated))
+    found = _below(grid, start, [""] * width)
+    return found._replace(header=header, header_kind="numbers", labels=sorted(repeated))
 
 
-def _body(grid: Grid, start: int, header: Cells) -> Iterator[tuple[int, Cells]]:
+def _body(rows: Iterator[tuple[int, Cells]], header: Cells) -> Iterator[tuple[int, Cells]]:
     """Keeps the empty rows between others. Those at the end are a spreadsheet's leftovers."""
     width, keys = len(header), [header_key(cell) for cell in header]
     empty: list[int] = []
-    for number, cells in itertools.islice(enumerate(grid(), 1), start, None):
+    for number, cells in rows:
         # In one column, "" is a text that was written out, and a blank line is an empty row.
         if not cells or (width > 1 and all(map(is_blank, cells))):
             empty += [number] if width in (1, len(cells)) else []

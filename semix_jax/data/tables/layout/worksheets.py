@@ -65,6 +65,7 @@ def table_among(path: Path, pages: Mapping[str, Page], hints: Hints) -> Table:
 
     found = table_in(lambda: _grid(rows, width), hints)
     body = list(found.rows())  # Reading a workbook is slow, and its strings are in memory anyway.
+    left_out += found.left_out
     return found._replace(rows=lambda: iter(body), left_out=left_out, sheet=Worksheet(path, chosen))
 
 

@@ -24,6 +24,7 @@ from semix_jax.errors import UsageError
 
 _Choice = TypeVar("_Choice")
 _IDS = re.compile(r"|(.*[ _])?id|unnamed: \d+|index|idx|annotator")
+_STUDIO_ANSWER = re.compile(r"""\[?\{["'](choices|taxonomy|rating)["']""")
 _UNNAMED = re.compile(r"|column\d+")
 # Columns that say where a row came from. Their values repeat, but they are not labels.
 _ORIGINS = re.compile(r"(.*[ _])?(at|date|time)|timestamp|split|source|lang(uage)?|agreement")
@@ -64,6 +65,14 @@ def label_columns(table: Table, rows: Sequence[Cells], hints: Hints) -> list[int
     return _only(choices, "label", table, hints) if choices else []
 
 
+def is_unclear(table: Table, rows: Sequence[Cells]) -> bool:
+    """Says whether several columns with unknown headers hold what could be classes."""
+    values = (
+        [header_key(c) for c in cells if not is_empty(c)] for cells in zip(*rows, strict=True)
+    )
+    return sum(map(_are_like_classes, table.keys, values)) > 1
+
+
 def no_labels(table: Table, hints: Hints) -> NoLabels:
     flag = f"{hints.flag}label_column"
     if own_columns.PREDICTION in table.own:
@@ -77,7 +86,7 @@ def label_choices(table: Table, rows: Sequence[Cells], hints: Hints) -> list[lis
     """Returns each group of columns that could hold the labels."""
     free = _free(table, hints)
     if hints.label:
-        return [[index_of(name, table) for name in label_names(table, hints.label)]]
+        return [[i for name in label_names(table, hints.label) for i in _all_named(name, table)]]
     if own_columns.CORRECTIONS in free.values():
         return [[index_of(own_columns.CORRECTIONS, table)]]
     if table.labels:
@@ -86,8 +95,8 @@ def label_choices(table: Table, rows: Sequence[Cells], hints: Hints) -> list[lis
         return [[index_of("accept", table)]]  # The options that were chosen in Prodigy.
 
     def group(name: str) -> list[int]:
-        first, numbered = index_of(name, table), [i for i in free if label_stem(free[i]) == name]
-        return [first] if is_one_hot(rows, numbered) else numbered
+        numbered = [index for index in free if label_stem(free[index]) == name]
+        return _all_named(name, table) if is_one_hot(rows, numbered) else numbered
 
     known = ["label"] if "label" in free.values() else [n for n in LABELS if n in free.values()]
     return list(map(group, known)) or _likely_labels(free, rows, hints)
@@ -162,13 +171,17 @@ def _likely_labels(free: dict[int, str], rows: Sequence[Cells], hints: Hints) ->
     others = [index for index in free if index not in one_hot]
     stems = dict.fromkeys(filter(None, (label_stem(free[index]) for index in others)))
     choices = [[index for index in others if label_stem(free[index]) == stem] for stem in stems]
+    if is_label_studio and not choices:
+        choices = [[i] for i in others if any(map(_STUDIO_ANSWER.match, values[i]))]
     if one_hot or (is_label_studio and not choices):
         # Columns of yes and no may be mere facts, beside a label column with an unknown header.
         choices += [one_hot] if one_hot else []
-        for index in others:
-            repeats = 1 < len(set(values[index])) <= len(values[index]) * 2 / 3
-            choices += [[index]] if repeats and not _ORIGINS.fullmatch(free[index]) else []
+        choices += [[index] for index in others if _are_like_classes(free[index], values[index])]
     return choices
+
+
+def _are_like_classes(key: str, values: list[str]) -> bool:
+    return 1 < len(set(values)) <= len(values) * 2 / 3 and not _ORIGINS.fullmatch(key)
 
 
 def _only(choices: Sequence[_Choice], role: str, table: Table, hints: Hints) -> _Choice:
@@ -180,6 +193,12 @@ def _only(choices: Sequence[_Choice], role: str, table: Table, hints: Hints) -> 
             f"{hints.flag}{role}_column{f' ({several})' if choices else ''}."
         )
     return choices[0]
+
+
+def _all_named(name: str, table: Table) -> list[int]:
+    """Jira gives each of a row's labels a column, and all of those one header."""
+    named = [index for index, key in enumerate(table.keys) if key == header_key(name)]
+    return named or [index_of(name, table)]
 
 
 def index_of(name: str, table: Table) -> int:

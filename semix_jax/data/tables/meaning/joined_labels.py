@@ -1,10 +1,12 @@
 """Tells a cell of several labels, such as `room, location`, from a name such as `Arts, Crafts`.
 
 A character separates labels if some cell is made of labels that also occur alone, joined by it.
-Any cell that has a known label among its parts is then split there.
+Any cell that has a known label among its parts is then split there. Names often hold slashes and
+spaces, so those need more.
 """
 
 import collections
+import itertools
 import re
 from collections.abc import Collection, Iterable
 
@@ -13,7 +15,7 @@ from semix_jax.errors import UsageError
 
 _SELDOM_IN_NAMES = ",;|#\n"
 _SEPARATORS = _SELDOM_IN_NAMES + "/+"
-_MOST_PARTS_IN_A_NAME = 4
+_MOST_PARTS_IN_A_NAME, _MOST_COMPARED = 4, 10
 
 
 def split(cells: Collection[str], names: Iterable[Label]) -> tuple[dict[str, list[str]], list[str]]:
@@ -26,7 +28,10 @@ def split(cells: Collection[str], names: Iterable[Label]) -> tuple[dict[str, lis
         separator
         for separator in _SEPARATORS
         if any(_is_joined(cell, separator, alone) for cell in bare.values())
+        and not (separator == "/" and _are_paths(bare.values(), alone))
     )
+    if not separators and _are_spaced(bare.values(), alone):
+        separators = " "
     parts = _split_all(bare.values(), separators, whole) if separators else {}
     labels = {cell: parts.get(bare[cell], [cell]) for cell in bare}
     found = {label_key(label): label for own in labels.values() for label in own}
@@ -36,6 +41,32 @@ def split(cells: Collection[str], names: Iterable[Label]) -> tuple[dict[str, lis
 def _is_joined(cell: str, separator: str, alone: set[str]) -> bool:
     parts = _parts(cell, separator, alone) if separator in cell else []
     return len(parts) > 1 and alone.issuperset(map(label_key, parts))
+
+
+def _are_paths(cells: Iterable[str], alone: set[str]) -> bool:
+    """In `Billing/Refund` the order never varies, and most last parts never occur alone."""
+    paths = [keys for cell in cells if len(keys := _keys(cell, "/")) > 1]
+    lasts = {path[-1] for path in paths}
+    return not _order_varies(paths) and 2 * len(lasts & alone) < len(lasts)
+
+
+def _are_spaced(cells: Iterable[str], alone: set[str]) -> bool:
+    """Recognises tags such as `late_order refund`, and refuses names that may be such tags."""
+    joined = [keys for cell in cells if len(keys := _keys(cell, None)) > 1 and alone >= {*keys}]
+    if _order_varies(joined) or any(all("_" in key for key in keys) for keys in joined):
+        return True
+    if len(joined) > 1:
+        raise UsageError(_doubt(" ".join(joined[0]), " "))
+    return False
+
+
+def _keys(cell: str, separator: str | None) -> list[str]:
+    return list(map(label_key, cell.split(separator)))
+
+
+def _order_varies(lists: Iterable[list[str]]) -> bool:
+    pairs = {pair for keys in lists for pair in itertools.combinations(keys[:_MOST_COMPARED], 2)}
+    return any(first != second and (second, first) in pairs for first, second in pairs)
 
 
 def _split_all(cells: Iterable[str], separators: str, whole: set[str]) -> dict[str, list[str]]:
@@ -74,12 +105,16 @@ def _doubts(classes: list[str], proven: str) -> list[str]:
         joined = {name: own for name, own in parts.items() if len(own) > 1}
         firsts = {own[0] for own in joined.values()}
         for name, own in joined.items():
-            doubt = (
-                f"the class {name[:60]!r} may be several labels. --label_separator={separator!r} "
-                "splits every cell, and --label_separator=none splits none."
-            )
+            doubt = _doubt(name, separator)
             if any(uses[part] > 1 and part in firsts for part in own[1:]):  # `a, b` and `b, c`.
                 raise UsageError(doubt)
             if separator in proven or any(uses[part] > 1 for part in own):
                 warnings.append(f"Warning: {doubt}")
     return warnings[:1]
+
+
+def _doubt(name: str, separator: str) -> str:
+    return (
+        f"the class {name[:60]!r} may be several labels. --label_separator={separator!r} splits "
+        "every cell, and --label_separator=none splits none."
+    )

@@ -54,11 +54,35 @@ def as_list(cell: Any) -> list[Any] | None:
         items = as_list(_parsed(text))
         return items and [label_name(i) if isinstance(i, int | float) else i for i in items]
     if isinstance(cell, dict):
-        if list(map(header_key, cell)) == ["choices"]:  # Label Studio.
-            return as_list(*cell.values())
-        if is_one_hot([list(cell.values())], range(len(cell))):  # spaCy's `cats`.
-            return [name for name, value in cell.items() if mark(value)]
-    return cell if isinstance(cell, list) else None
+        return _in_object(cell)
+    if not isinstance(cell, list):
+        return None
+    within = [_in_object(item) if isinstance(item, dict) else None for item in cell]
+    return [
+        label
+        for item, own in zip(cell, within, strict=True)
+        for label in own or [item] * (own is None)
+    ]
+
+
+def chosen_in(value: dict[str, Any]) -> list[Any]:
+    """Reads an answer of Label Studio's. A path in a taxonomy is one label."""
+    paths = ["/".join(path) for path in value.get("taxonomy", [])]
+    return [*value.get("choices", []), *paths, *([value["rating"]] if "rating" in value else [])]
+
+
+def _in_object(cell: dict[str, Any]) -> list[Any] | None:
+    fields = {header_key(key): value for key, value in cell.items()}
+    if isinstance(fields.get("name"), str):  # A tracker's label.
+        return [fields["name"]]
+    if "nodes" in fields:  # GitHub's GraphQL.
+        return as_list(fields["nodes"])
+    if fields and fields.keys() <= {"choices", "taxonomy", "rating"}:
+        with contextlib.suppress(TypeError):
+            return chosen_in(fields | {"choices": as_list(fields.get("choices", []))})
+    if is_one_hot([list(cell.values())], range(len(cell))):  # spaCy's `cats`.
+        return [name for name, value in cell.items() if mark(value)]
+    return None
 
 
 def _parsed(text: str) -> Any:
@@ -71,6 +95,6 @@ def _parsed(text: str) -> Any:
         if _PRINTED.fullmatch(text):
             items = re.findall(f"{_QUOTED}|{_NUMBER}", text)
             return [ast.literal_eval(item) if item[0] in "'\"" else item for item in items]
-        if text.startswith("{'"):
+        if text.startswith(("{'", "[{'", "[['")):
             return ast.literal_eval(text)
     return None

@@ -5,6 +5,8 @@ from typing import Any
 
 from semix_jax.data.tables import table
 from semix_jax.data.tables.hints import Hints
+from semix_jax.data.tables.meaning.label_cells import chosen_in
+from semix_jax.data.tables.meaning.votes import majority
 from semix_jax.errors import UsageError
 
 _Choices = dict[str, list[Any]]  # By the name of the question.
@@ -29,7 +31,7 @@ def read(tasks: Iterable[tuple[int, Any]], hints: Hints) -> table.Table:
         raise UsageError("no task has an annotation with choices. Label some tasks of each class.")
 
     rows = [
-        (number, data | {name: _majority(answers, name) for name in questions})
+        (number, data | {q: majority([each.get(q, []) for each in answers]) for q in questions})
         for number, data, answers in records
     ]
     found = table.of_records(lambda: rows)
@@ -44,16 +46,7 @@ def _answers(task: dict[str, Any]) -> list[_Choices]:
     for annotation in [each for each in done if each.get("ground_truth")] or done:
         choices: _Choices = {}
         for result in annotation["result"]:
-            value = result.get("value", {})
-            paths = ["/".join(path) for path in value.get("taxonomy", [])]
-            rating = [value["rating"]] if "rating" in value else []
-            if chosen := [*value.get("choices", []), *paths, *rating]:
+            if chosen := chosen_in(result.get("value", {})):
                 choices.setdefault(str(result["from_name"]), []).extend(chosen)
         answers.append(choices)
     return answers
-
-
-def _majority(answers: list[_Choices], question: str) -> list[Any] | None:
-    """Returns the answer that more than half of the annotations gave, if there is one."""
-    given = [sorted(choices.get(question, []), key=str) for choices in answers]
-    return next((answer for answer in given if 2 * given.count(answer) > len(given)), None)

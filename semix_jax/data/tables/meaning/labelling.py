@@ -12,6 +12,8 @@ from semix_jax.data.tables.meaning import joined_labels, label_cells
 from semix_jax.data.tables.meaning.formulas import unguard
 from semix_jax.errors import UsageError
 
+_CODER = re.compile("coder|rater|annotator|reviewer|judge")
+_SLIPS = 0.2  # The share of rows that may repeat a label by mistake.
 _Found = dict[int, list[Label]]  # By row number. A row whose cells are all blank is left out.
 
 
@@ -23,6 +25,8 @@ def labellings(
     Tools export an empty list for a row that nobody has looked at. It means that no class applies
     only in the `answered` rows, or for a model that gives several labels.
     """
+    if len(header) > 1 and not hints.label:
+        _check_not_coders(header, rows, hints)
     is_one_hot = len(header) > 1 and _is_one_hot(header, rows, hints)
     found, warnings = _marked(header, rows) if is_one_hot else _written(rows, hints)
     if hints.multi_label is False:
@@ -37,6 +41,24 @@ def labellings(
         )
     is_multi_label = hints.multi_label or odd is not None
     return {n: tuple(own) if is_multi_label else own[0] for n, own in found.items()}, warnings
+
+
+def _check_not_coders(header: Cells, rows: dict[int, Cells], hints: Hints) -> None:
+    """One person has no reason to give a row the same label twice."""
+    given = [[header_key(c) for c in row if not label_cells.is_empty(c)] for row in rows.values()]
+    given, keys = [own for own in given if len(own) > 1], list(map(header_key, header))
+    if label_cells.is_mostly_marks(cell for own in given for cell in own):
+        marks = [set(map(label_cells.mark, own)) for own in given]
+        agree = 2 * sum(len(own) == 1 for own in marks) > len(marks) and {True} in marks
+        are_coders = all(map(_CODER.search, keys)) or (agree and all(map(label_stem, keys)))
+    else:
+        are_coders = sum(len(set(own)) < len(own) for own in given) > _SLIPS * len(given)
+    if are_coders:
+        raise UsageError(
+            f"{', '.join(map(repr, header[:10]))} may be different people's answers, and not "
+            f"several labels. Name one with {hints.flag}label_column, or name them all, as a,b,c, "
+            "to count every label."
+        )
 
 
 def _is_one_hot(header: Cells, rows: dict[int, Cells], hints: Hints) -> bool:
