@@ -41,6 +41,10 @@ training rows a text is: 0 is the same text, and 1 is as far as two of them
 usually are. --abstain makes fewer mistakes, and leaves you rows to label.
 Nothing is downloaded, and the time grows with the number and length of texts.
 
+In a sheet from --out, type your labels in the label column or over a prediction.
+Label rows by check_order, from 1, for a random sample. --out cannot write .xls
+or .ods: name an .xlsx file, which then holds the table alone.
+
 examples:
   semix predict model tickets.xlsx --out filled.xlsx
   echo "I was charged twice" | semix predict model --abstain

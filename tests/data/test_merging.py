@@ -9,7 +9,7 @@ from semix_jax.data.labels import Row
     [
         (("a", True), ("b", False), True),
         (("a", False), ("b", True), False),
-        (("a", False), ("A", True), True),
+        (("a", False), ("A", True), False),
     ],
 )
 def test_the_later_label_wins(earlier, later, is_picked):

@@ -26,6 +26,7 @@ from semix_jax.runtime.paths import user_path
 
 _log = logging.getLogger(__name__)
 ROWS_AT_ONCE = 4096  # Enough to sort into batches of like length.
+_MOST_NAMED = 10
 _MOST_WORDS_IN_A_NAME = 3  # "Text, call or write to me" is no header.
 # Neither "[urgent] call me" nor "{name}, hello" opens JSON.
 _OPENS_JSON = re.compile(r'\[$|(\[\s*)?\{\s*($|"[^"]*"\s*:)')
@@ -67,6 +68,8 @@ def checked(name: str, hints: Hints, pairs: bool) -> Iterator[Unlabelled]:
         if (first := next(table.rows(), (1,))[0]) > 1:  # A text may have passed for the header.
             names = " and ".join(repr(table.header[i]) for side in source.columns for i in side)
             _log.info("Reading the texts under %s, from row %d on.", names, first)
+        if table.left_out:
+            _log.info("Left out: %s.", ", ".join(table.left_out[:_MOST_NAMED]))
         yield source
 
 

@@ -62,6 +62,7 @@ STATEMENT = [
     [
         [[], ["Closing balance", "661.70"]],
         [[""] * 4, ["Endsaldo", "661,70", "", ""], ["Erstellt am 4. April", "", "", ""]],
+        [[], ["661.70", "Closing balance", "", "x"]],
         [["", "Total", "$3.00", "2"]],
         [["", "Grand total:", "3", ""], [], ["End of statement"]],
     ],
@@ -72,7 +73,9 @@ def test_a_footer_is_no_row(tmp_path, name, footer):
     assert f"row {len(STATEMENT) + len(footer)}" in tables.read(path, tables.Hints()).left_out
 
 
-@pytest.mark.parametrize("last", [[["Total", "1"]], [[], ["Total rubbish", "bad"]]])
+@pytest.mark.parametrize(
+    "last", [[["Total", "1"]], [[], ["Total rubbish", "1"]], [[], ["Count", "1"]]]
+)
 def test_a_text_may_be_like_a_total(tmp_path, last):
     rows, _ = read(saved(tmp_path / "a.csv", [["text", "label"], [LATE, "0"], *last]))
     assert list(rows[-1][1:]) == last[-1]

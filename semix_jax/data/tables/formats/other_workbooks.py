@@ -22,7 +22,7 @@ def read(path: Path, hints: Hints) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     is_open_document, pages = path.suffix.lower() == ".ods", {}
-    with path.open("rb") as file, readable(), CalamineWorkbook.from_filelike(file) as book:
+    with readable(), CalamineWorkbook.from_path(path) as book:
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_open_document)

@@ -65,7 +65,7 @@ def readable() -> Iterator[None]:
         raise
     except Exception as error:  # A damaged workbook fails in zip, XML or the library's own code.
         raise UsageError(
-            f"not a readable workbook ({first_line(error)}). Save it again, with no password."
+            f"not a readable workbook ({first_line(error)}). Save it as XLSX, with no password."
         ) from error
 
 

@@ -8,9 +8,10 @@ from semix_jax.data.tables.cells import is_formula
 from semix_jax.data.tables.layout.header import Cells, header_key, is_blank
 
 _MOST_ROWS = 10
-_TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?totals?( \w+)?|sum|count|average|rows|records|(\w+ )?balance"
-    r"|summe|gesamt|totaal|totale|合计|合計"
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?|summe|gesamt|totaal|totale|合计|合計")
+_SUMMARY = re.compile(
+    r"(total )?(sum|count|amount|rows|records|responses|debits|credits)"
+    r"|(opening|closing|ending|final|available) balance"
 )
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*([a-z]{2,3})?")  # Such as -$1,200.50 or 12 EUR.
 
@@ -32,14 +33,18 @@ def find(rows: Iterable[tuple[int, Cells]], width: int) -> list[int]:
 
 
 def _is_total(cells: Cells, width: int, is_apart: bool) -> bool:
-    name, *figures = (cell for cell in cells if not is_blank(cell))
-    word, _, figure = header_key(name).partition(":")
-    figures += [figure.strip()] * bool(figure)
-    if not (figures and _TOTAL.fullmatch(word)):
+    """Such a word may be a text, with the label 1. A total also has gaps or a formula."""
+    filled = [cell for cell in cells if not is_blank(cell)]
+    parts = [part.strip() for cell in filled for part in header_key(cell).split(":") if part]
+    has_formula, is_short = any(map(is_formula, filled)), len(filled) < width
+    if not (has_formula or any(map(_FIGURE.fullmatch, parts))):
         return False
-    # The text "Total" may have the label 1.
-    is_odd = is_apart or len(figures) + 1 < width or any(map(is_formula, figures))
-    return is_odd and all(is_formula(c) or _FIGURE.fullmatch(header_key(c)) for c in figures)
+    if is_apart and is_short:
+        return any(_TOTAL.fullmatch(part) or _SUMMARY.fullmatch(part) for part in parts)
+    are_figures = all(
+        is_formula(cell) or _FIGURE.fullmatch(header_key(cell)) for cell in filled[1:]
+    )
+    return bool(parts and _TOTAL.fullmatch(parts[0])) and are_figures and (is_short or has_formula)
 
 
 def _is_remark(cells: Cells, above: Cells, width: int) -> bool:
