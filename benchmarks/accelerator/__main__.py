@@ -6,6 +6,7 @@ OUT gets report.json, which is rewritten after every finding, and each command's
 """
 
 import argparse
+import contextlib
 import importlib.metadata
 import json
 import platform
@@ -28,9 +29,11 @@ _DEVICES = "import jax, json; print(json.dumps([d.device_kind for d in jax.devic
 
 def machine(bench: Bench) -> Iterator[Finding]:
     """Finds the devices, and makes the weights and rows."""
-    installed = {each.name.replace("_", "-"): each for each in importlib.metadata.distributions()}
-    versions = {name: installed[name].version for name in _PACKAGES if name in installed}
-    yield "versions", {"python": platform.python_version(), **versions}
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    yield "versions", versions
     sizes = (_SMALL_WIDTH, _SMALL_DEPTH) if bench.is_small else ()
     making = bench.start("stand_ins", "-m", "benchmarks.stand_ins", bench.scratch, *sizes, cpu=True)
     kinds = json.loads(bench.run("devices", "-c", _DEVICES).output.splitlines()[-1])
@@ -42,8 +45,8 @@ def machine(bench: Bench) -> Iterator[Finding]:
 
 # Most important first. Each must end by its share of the whole time, so it gets what others leave.
 SECTIONS: dict[str, tuple[Section, float]] = {
-    "machine": (machine, 0.12),
-    "parity": (parity.check, 0.28),
+    "machine": (machine, 0.20),
+    "parity": (parity.check, 0.30),
     "experiment": (experiment.check, 0.64),
     "race": (race.run, 0.80),
     "classifier": (classifier.check, 0.98),

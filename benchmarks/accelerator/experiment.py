@@ -20,7 +20,7 @@ def check(bench: Bench) -> Iterator[Finding]:
 
     whole, stopped = bench.scratch / WHOLE, bench.scratch / "stopped"
     seconds, runs = start("whole", whole).wait().seconds, results(whole)
-    yield "five seeds", {"passed": len(runs) == 5, "process_seconds": seconds, "runs": runs}
+    yield "five seeds, cold", {"passed": len(runs) == 5, "process_seconds": seconds, "runs": runs}
 
     killed = start("killed", stopped, "--config.checkpoint_seconds=0")
     killed.wait_for(stopped / "checkpoints/1")

@@ -1,4 +1,4 @@
-"""The device's vectors and gradients against the CPU's float32, and fused attention's."""
+"""Vectors and a TMix + SE step against the CPU's float32, and fused attention against plain."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.accelerator.bench import Bench, Finding
 
-_FLOAT32, _BFLOAT16, _BFLOAT16_GRADIENTS = 1e-3, 0.1, 0.2
+_FLOAT32, _BFLOAT16 = 1e-3, 0.1  # At full size, a CPU's bfloat16 errs by 0.01 to 0.025.
 
 
 class Probe(NamedTuple):
@@ -33,7 +33,7 @@ def check(bench: Bench) -> Iterator[Finding]:
     wanted = {_key(probe): probe for each in checks.values() for probe in each[:2]}
     paths = {key: folder / str(number) for number, key in enumerate(wanted)}
     sides = []
-    for name, on_cpu in (("parity_device", False), ("parity_cpu", True)):
+    for name, on_cpu in (("parity_cpu", True), ("parity_device", False)):
         own = [(str(paths[key]), *p[:2]) for key, p in wanted.items() if p.on_cpu == on_cpu]
         program = "-m", "benchmarks.accelerator.probes"
         sides.append(bench.start(name, *program, json.dumps(own), cpu=on_cpu))
@@ -65,26 +65,17 @@ def _checks(bench: Bench) -> Iterator[tuple[str, Check]]:
     half, shallow = {"precision": "bfloat16"}, {"encoder": str(bench.scratch / "families/bert")}
     # On the device, the seed trains beside another.
     together = {"seeds": [0, 1], "mesh.seeds_at_once": 2}
-    yield (
-        "TMix + SE step, bfloat16",
-        against_cpu("gradients", _BFLOAT16_GRADIENTS, shallow, **half, **together),
-    )
+    yield "step, bfloat16", against_cpu("gradients", _BFLOAT16, shallow, **half, **together)
     yield "BERT-base, bfloat16", against_cpu("vectors", _BFLOAT16, {}, **half)
-    attending = {**bench.rte, "seeds": [1], **shallow, **half}
-    yield (
-        "fused attention",
-        Check(Probe("fused", attending), Probe("unfused", attending), _BFLOAT16_GRADIENTS),
-    )
+    own = {**bench.rte, "seeds": [1], **shallow, **half}
+    yield "fused attention", Check(Probe("fused", own), Probe("unfused", own), _BFLOAT16)
     for folder in sorted((bench.scratch / "families").iterdir()):
         family = {"encoder": str(folder)}
         yield f"{folder.name}, bfloat16", against_cpu("vectors", _BFLOAT16, family, **half)
         yield f"{folder.name}, float32", against_cpu("vectors", _FLOAT32, family)
     for name in ("cnn", "lstm"):
         yield name, against_cpu("vectors", _FLOAT32, {"encoder": name, "method": "none"})
-    yield (
-        "TMix + SE step, float32, rematerialised",
-        against_cpu("gradients", _FLOAT32, shallow, rematerialize=True),
-    )
+    yield "step, rematerialised", against_cpu("gradients", _FLOAT32, shallow, rematerialize=True)
 
 
 def _key(probe: Probe) -> str:

@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import json
 import sys
+import time
 import traceback
 from pathlib import Path
 from typing import Any
@@ -74,8 +75,9 @@ def _attending(setup: Setup, is_fused: bool) -> np.ndarray:
         logits = model(texts, NO_DROPOUT)[slots]
         return corpus.target.loss(logits, corpus.targets, corpus.weights)
 
-    differentiate = jax.jit(jax.grad(loss), compiler_options=compiler_options(mesh))
-    return _flat(differentiate(recipe.new_model(0), texts))
+    two_seeds = jax.tree.map(lambda leaf: np.stack([leaf, leaf]), (recipe.new_model(0), texts))
+    differentiate = jax.jit(jax.vmap(jax.grad(loss)), compiler_options=compiler_options(mesh))
+    return _flat(differentiate(*two_seeds))
 
 
 def _sample(setup: Setup, seed: int) -> Corpus:
@@ -97,6 +99,7 @@ FUNCTIONS = {
 def main(probes: str) -> None:
     process.prepare()
     for path, function, fields in json.loads(probes):
+        print(time.strftime("%X"), function, fields, file=sys.stderr)
         try:
             config = config_files.load(config_files.CONFIGS / "rte.py")
             fields |= {"seeds": tuple(fields["seeds"]), "stage2.updates": 1}

@@ -13,14 +13,9 @@ _AIM = 10  # For the speed-up of training. Missing it fails nothing.
 def run(bench: Bench) -> Iterator[Finding]:
     """Our cold figures are those of the experiment, which also filled the compile cache."""
     job, peers = bench.scratch / "job.json", bench.scratch / "peer.json"
-    runs = experiment.results(bench.scratch / experiment.WHOLE)
-    cold = {name: sum(run[name] for run in runs) for name in ("train_seconds", "eval_seconds")}
-    yield "cold", cold
-
-    seeds = [run["seed"] for run in runs]
-    bench.run("engine", "-m", "benchmarks.engine", job, "rte", seeds, bench.rte)
+    bench.run("engine", "-m", "benchmarks.engine", job, "rte", list(range(5)), bench.rte)
     warm = json.loads(job.read_bytes())["figures"]
-    yield "warm", warm | {"utilisation": warm["rate"] / warm["matmul"]}
+    yield "ours, warm", warm | {"utilisation": warm["rate"] / warm["matmul"]}
 
     if not importlib.util.find_spec("torch"):
         yield "pytorch", {"skipped": "PyTorch is not installed."}
@@ -31,10 +26,18 @@ def run(bench: Bench) -> Iterator[Finding]:
         yield "speed-up", {"skipped": "PyTorch cannot use the accelerator."}
         return
     ratios = {
-        "training, cold": (peer["warm_up_seconds"] + peer["seconds"]) / cold["train_seconds"],
-        "training, warm": peer["seconds"] / warm["seconds"],
+        "training": peer["seconds"] / warm["seconds"],
         "steps alone": peer["step_seconds"] / warm["step_seconds"],
-        "evaluation, cold": peer["eval_seconds"] / cold["eval_seconds"],
-        "evaluation, warm": peer["eval_seconds"] / warm["eval_seconds"],
+        "evaluation": peer["eval_seconds"] / warm["eval_seconds"],
     }
-    yield "speed-up", ratios | {"aim": _AIM}
+    yield "speed-up, warm", ratios | {"aim": _AIM}
+
+    runs = experiment.results(bench.scratch / experiment.WHOLE)
+    training, evaluating = (
+        sum(run[f"{kind}_seconds"] for run in runs) for kind in ("train", "eval")
+    )
+    ratios = {
+        "training": (peer["warm_up_seconds"] + peer["seconds"]) / training,
+        "evaluation": peer["eval_seconds"] / evaluating,
+    }
+    yield "speed-up, cold", ratios
