@@ -130,6 +130,14 @@ def test_the_page_states_each_legend_once_and_a_latex_table_has_its_own():
     assert b"paired by seed" in files["other_differences.tex"]
 
 
+def verdicts(page):
+    """The figures of a page's first table."""
+    table = re.search(r"(\|.*\n)+", page)[0].splitlines()
+    header, _, *rows = ([cell.strip(" `") for cell in row.split("|")] for row in table)
+    columns = [header.index(name) for name in ("Sweep", "Paper", "Ours", "Verdict")]
+    return [[row[column] for column in columns] for row in rows]
+
+
 def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
     """If this fails, run `semix report results --out results/report --overwrite`."""
     root = Path(__file__).parents[2]
@@ -137,8 +145,8 @@ def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
     made, folder = texts[report.PAGE], root / "results/report"
     assert (folder / report.PAGE).read_text("utf-8") == made
     assert {path.stem for path in folder.glob("*.png")} == figures.keys()
-    verdicts = re.search(r"(\|.*\n)+", made)[0]
-    assert "| Verdict |" in verdicts and verdicts in (root / "docs/results.md").read_text("utf-8")
+    found = verdicts(made)
+    assert found and found == verdicts((root / "docs/results.md").read_text("utf-8"))
 
 
 def test_other_settings_get_their_own_rows_and_stay_text():
