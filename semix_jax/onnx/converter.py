@@ -27,7 +27,8 @@ def convert(
 
     def positional(*arrays: jax.Array) -> list[jax.Array]:
         given = dict(zip(inputs, arrays, strict=False))
-        results = run(given, dict(zip(weights, arrays[len(inputs) :], strict=True)))
+        with jax.disable_jit():  # jax2onnx cannot inline a nested jit under JAX 0.11.1 or later.
+            results = run(given, dict(zip(weights, arrays[len(inputs) :], strict=True)))
         return [results[name] for name in outputs]
 
     shapes = [jax.ShapeDtypeStruct(shape, jnp.int32) for shape in inputs.values()]
