@@ -1,8 +1,7 @@
 """Every method in both papers' tables learns a few real rows, with a small random model.
 
 Each run is scored on the rows that it trained on. An untrained model is at chance on them, so a
-method whose updates do nothing, or do harm, fails. SE runs in the paper's order, all easy epochs
-first, with the split that leaves every class in the hard set.
+method whose updates do nothing, or do harm, fails.
 """
 
 import json
@@ -16,7 +15,14 @@ from tests.support import tiny
 pytestmark = pytest.mark.full
 AUGMENTED = ["eda", "backtranslation", "cbert"]
 MIXED = [f"{name}{se}" for name in ("tmix", "ssmix", "embedmix", "treemix") for se in ("", "+se")]
-SHOTS, UPDATES = 2, 60
+SHOTS, UPDATES, RATE = 2, 60, 0.01
+# SE ends on the hard set, which must then hold both classes. It gets the same sum of rates in
+# smaller steps, as large ones on the easy set alone would saturate the tiny model.
+IN_THE_PAPERS_ORDER = {
+    "split": "within_classes",
+    "stage2__updates": 4 * UPDATES,
+    "stage2__learning_rate": RATE / 4,
+}
 
 
 def write_sample(name, test_files, folder):
@@ -42,7 +48,7 @@ def write_sample(name, test_files, folder):
 def run(name, folder, **fields):
     """Returns the run's scores, and the probability that it gives each row's true class."""
     common = {"seeds": (0,), "data__shots": SHOTS, "max_length": 16}
-    common |= {"stage2__updates": UPDATES, "stage2__learning_rate": 0.01}
+    common |= {"stage2__updates": UPDATES, "stage2__learning_rate": RATE}
     results = runner.run(tiny.packaged_config(name, **common | fields), folder, tiny.one_device())
     lines = tiny.read_lines(folder / "seed_0/predictions.jsonl")
     totals = [sum(line["probabilities"].values()) for line in lines]
@@ -58,7 +64,7 @@ def test_zhengs_table_1(task, test_files, tiny_bert, tmp_path):
             task,
             tmp_path / method,
             method=method,
-            split="within_classes",
+            **(IN_THE_PAPERS_ORDER if method.endswith("+se") else {}),
             encoder=tiny_bert,
             data__dir=data,
             cbert__model="distilbert/distilbert-base-uncased",
@@ -66,7 +72,7 @@ def test_zhengs_table_1(task, test_files, tiny_bert, tmp_path):
             backtranslation__translator="google/flan-t5-small",
             backtranslation__pivots=("fr",),
         )
-        assert result["updates"] == 3 + UPDATES
+        assert result["updates"] == 3 + UPDATES * (4 if method.endswith("+se") else 1)
         copies = tmp_path / method / "seed_0/augmented.jsonl"
         assert copies.exists() == (method in AUGMENTED)
         for line in tiny.read_lines(copies) if copies.exists() else []:

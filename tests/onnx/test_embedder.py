@@ -82,7 +82,13 @@ def test_a_graph_is_converted_once_unless_it_is_damaged(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "module", ["cli.predict", "cli.export", "classifier.estimator", "classifier.standalone"]
+    "module",
+    [
+        "cli.commands.predict",
+        "cli.commands.export",
+        "classifier.estimator",
+        "classifier.standalone",
+    ],
 )
 def test_telemetry_is_off_before_the_runtime_loads(module):
     code = f"""
