@@ -8,31 +8,27 @@ skipped when the command runs again.
 """
 
 import argparse
-import dataclasses
 import json
+import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
 import scipy.stats
 
-from benchmarks import trust
-from semix_jax.classifier import features, fit
-from semix_jax.classifier.model import Ensemble, Member
-from semix_jax.classifier.presets import PRESETS, Settings, View
+from benchmarks.classifier import trust
+from semix_jax.classifier import fit
+from semix_jax.classifier.model.ensemble import Ensemble
+from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS
 from semix_jax.cli import process
 from semix_jax.data import pool, tables
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, Text, find_classes, text_key
 from semix_jax.data.tables import unlabelled
-from semix_jax.data.tokenization.passages import Passages
-from semix_jax.encoders.transformers.upper import CachedLayers, UpperLayers
-from semix_jax.inference import Embedder, cache_lower_layers
 from semix_jax.results import evaluation
 from semix_jax.runtime import atomic
-from semix_jax.runtime.devices import data_mesh
-from semix_jax.targets import Prediction
 
 
 class Variant(NamedTuple):
@@ -42,7 +38,6 @@ class Variant(NamedTuple):
     names_only: bool = False
 
 
-_AGAIN = {"plain": "none", "tmix": "tmix", "se": "tmix+se"}
 VARIANTS = {
     "accurate": Variant("accurate"),
     "accurate+texts": Variant("accurate", 1000),
@@ -52,50 +47,16 @@ VARIANTS = {
     "fast+foreign": Variant("fast", 1500, foreign=500),
     "frozen": Variant("frozen"),
     "frozen+texts": Variant("frozen", 2000),
-    **{f"again+{name}": Variant(f"again+{name}", 2000) for name in _AGAIN},
 }
 
 
 def add_presets() -> None:
-    """Adds `fast` without fine-tuning, and with more of it on the pseudo-labelled texts."""
-    (view,) = PRESETS["fast"].singles
-    views = {f"again+{k}": dataclasses.replace(view, pseudo_method=m) for k, m in _AGAIN.items()}
-    for name, own in (views | {"frozen": View(view.model)}).items():
-        PRESETS[name] = PRESETS["fast"]._replace(singles=(own,))
-
-
-class Scorer:
-    """Gives `Ensemble.read`, but runs frozen layers once for all fits of a task."""
-
-    def __init__(self, texts: list[Text]):
-        self._texts = texts
-        self._kept: dict[Any, Any] = {}
-
-    def __call__(self, ensemble: Ensemble, train: list[Row]) -> tuple[Prediction, list[np.ndarray]]:
-        settings = ensemble.settings
-        examples, _ = fit.training_set(train, classes=settings.classes or ())
-        views = features.choose_views(settings, examples, [] if train else self._texts)
-        views = features.open_views(views, examples.texts, settings)
-        vectors = [
-            self._read(view, member)
-            for (view, _), member in zip(views, ensemble.members, strict=True)
-        ]
-        return ensemble.predict(vectors), [own[:, 0] for own in vectors]
-
-    def _read(self, view: View, member: Member) -> np.ndarray:
-        passages = Passages.of(member.encoder.tokenizer, self._texts, member.parts)
-        encoder, tokens, mesh = member.encoder.module(), passages.tokens, data_mesh()
-        if not view.layers:
-            if view not in self._kept:
-                self._kept[view] = Embedder(encoder, mesh)(tokens)
-            return passages.pool(self._kept[view])
-        start = max(encoder.depth - view.layers, 0)
-        if view not in self._kept:
-            self._kept[view] = cache_lower_layers(encoder, tokens, start, mesh, None)
-        states, tokens = self._kept[view]
-        return passages.pool(
-            Embedder(UpperLayers(encoder, start, CachedLayers(states)), mesh)(tokens)
-        )
+    """Adds `fast` without fine-tuning."""
+    fast = PRESETS["fast"]
+    singles, pairs = (tuple(view.frozen() for view in views) for views in fast[:2])
+    PRESETS["frozen"] = fast._replace(singles=singles, pairs=pairs)
+    fast = MULTILINGUAL_PRESETS["fast"]
+    MULTILINGUAL_PRESETS["frozen"] = fast._replace(singles=(fast.singles[0].frozen(),))
 
 
 class Task:
@@ -112,14 +73,13 @@ class Task:
             shuffled = (texts[at] for at in np.random.default_rng(0).permutation(len(texts)))
             self.unlabelled = [text for text in shuffled if text_key(text) not in scored]
         self.eval = self.eval[:rows]
-        self._scorer = Scorer([row.text for row in self.eval])
 
     def train(self, split: int) -> list[Row]:
         return tables.read(self.folder / f"train_{split}.jsonl", tables.Hints()).rows
 
-    def scores(self, ensemble: Ensemble, train: list[Row]) -> dict[str, float]:
+    def scores(self, ensemble: Ensemble) -> dict[str, float]:
         truth = Examples.of(self.eval, ensemble.target, str(self.folder)).targets
-        prediction, vectors = self._scorer(ensemble, train)
+        prediction, vectors = ensemble.read([row.text for row in self.eval])
         report = evaluation.report(ensemble.target, truth, prediction)
         scores = {name: score for name, score in report.items() if isinstance(score, float)}
         scores |= trust.figures(ensemble, prediction, vectors, truth)
@@ -137,7 +97,7 @@ def run(task: Task, variant: Variant, split: int, foreign: list[Text]) -> dict[s
         classes = [(name, "") for name in find_classes(row.label for row in train)]
         train, settings = [], settings._replace(classes=classes)
     texts = [*task.unlabelled[: variant.unlabelled], *foreign[: variant.foreign]]
-    return task.scores(fit.fit(train, settings, None, pool.sample(texts, train, 0)), train)
+    return task.scores(fit.fit(train, settings, None, pool.sample(texts, train, 0)))
 
 
 def table(lines: list[dict], variants: list[str]) -> str:
@@ -175,6 +135,7 @@ def main() -> None:
     if "fast+foreign" in arguments.variants and not arguments.foreign:
         parser.error("fast+foreign needs --foreign")
     process.prepare()
+    logging.getLogger("semix_jax").setLevel(logging.WARNING)
     add_presets()
 
     path, foreign = arguments.lines, _texts(arguments.foreign, False) if arguments.foreign else []

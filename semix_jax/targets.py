@@ -15,6 +15,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from etils import epy
 
+from semix_jax.errors import UsageError
+
 with epy.lazy_imports():
     import jax
     import jax.numpy as jnp
@@ -36,10 +38,13 @@ class Target(abc.ABC):
 
     Attributes:
         key: the name of a row's answer in the files that we write.
+        measure: the name of the score that `weighted_score` gives.
+        is_multi_label: tells readers and writers of files that a row's answer is a list.
         classes: the class of each column. Targets that differ only here share compiled steps.
     """
 
     key: ClassVar[str]
+    measure: ClassVar[str]
     is_multi_label: ClassVar[bool] = False
     classes: tuple[Any, ...] = dataclasses.field(compare=False)
 
@@ -69,7 +74,23 @@ class Target(abc.ABC):
 
     @abc.abstractmethod
     def decide(self, probabilities: np.ndarray) -> Prediction:
-        """Gives each row's answer, from probabilities that `predict` gave."""
+        """Gives each row's answer from its probabilities, which may be traced."""
+
+    @abc.abstractmethod
+    def logits(self, probabilities: np.ndarray) -> np.ndarray:
+        """Undoes `predict`. No probability may be 0 or 1."""
+
+    @abc.abstractmethod
+    def uninformed(self, mix: np.ndarray) -> np.ndarray:
+        """Returns the probabilities to give a text of which nothing is known."""
+
+    @abc.abstractmethod
+    def as_shares(self, shares: np.ndarray) -> np.ndarray:
+        """Returns the nearest [..., classes] shares of texts that the classes can have."""
+
+    @abc.abstractmethod
+    def completed_mix(self, given: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+        """Checks a user's shares, and fills in those that are NaN."""
 
     @abc.abstractmethod
     def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -86,6 +107,10 @@ class Target(abc.ABC):
     @abc.abstractmethod
     def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Returns the rows' weights in the classifier's statistics. They sum to 1."""
+
+    @abc.abstractmethod
+    def weighted_score(self, truth: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> float:
+        """Takes weights from `balance`."""
 
     @abc.abstractmethod
     def majority(self, truth: np.ndarray) -> np.ndarray:
@@ -107,6 +132,7 @@ class SingleLabel(Target):
     """Each text belongs to exactly one class."""
 
     key = "label"
+    measure = "balanced_accuracy"
 
     def probabilities(self, logits: Any) -> jax.Array:
         return jax.nn.softmax(logits)
@@ -131,6 +157,28 @@ class SingleLabel(Target):
         chosen = self._one_hot(probabilities.argmax(axis=1))
         return Prediction(probabilities, chosen, probabilities.max(axis=1))
 
+    def logits(self, probabilities: np.ndarray) -> np.ndarray:
+        logs = np.log(probabilities)
+        return logs - logs.mean(axis=1, keepdims=True)
+
+    def uninformed(self, mix: np.ndarray) -> np.ndarray:
+        """They are even, so that doubt never changes which class is likeliest."""
+        return np.full(len(mix), 1 / len(mix))
+
+    def as_shares(self, shares: np.ndarray) -> np.ndarray:
+        return shares / shares.sum(axis=-1, keepdims=True)
+
+    def completed_mix(self, given: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+        is_open, total = np.isnan(given), np.nansum(given)
+        if not is_open.any():
+            return given / total
+        if total >= 1:
+            raise UsageError(
+                f"The class mix leaves nothing for {self.classes[is_open.argmax()]!r}. Give every "
+                "class a share, or shares that add up to less than 1."
+            )
+        return np.where(is_open, (1 - total) / is_open.sum(), given)
+
     def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return np.sum(probabilities * chosen, axis=1)
 
@@ -144,6 +192,9 @@ class SingleLabel(Target):
         """Every class counts equally, however many rows it has."""
         totals = weights @ targets
         return weights / (targets @ totals) / np.count_nonzero(totals)
+
+    def weighted_score(self, truth: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> float:
+        return float(weights @ is_right(truth, chosen))
 
     def majority(self, truth: np.ndarray) -> np.ndarray:
         return self._one_hot(np.full(len(truth), truth.sum(axis=0).argmax()))
@@ -165,6 +216,7 @@ class MultiLabel(Target):
     """
 
     key = "labels"
+    measure = "micro_f1"
     is_multi_label = True
     threshold: float = dataclasses.field(default=0.5, compare=False)
 
@@ -191,8 +243,23 @@ class MultiLabel(Target):
         chosen = probabilities >= self.threshold
         return Prediction(probabilities, chosen, self.chance(probabilities, chosen))
 
+    def logits(self, probabilities: np.ndarray) -> np.ndarray:
+        return special.logit(probabilities)
+
+    def uninformed(self, mix: np.ndarray) -> np.ndarray:
+        return mix
+
+    def as_shares(self, shares: np.ndarray) -> np.ndarray:
+        return np.minimum(shares, 1)
+
+    def completed_mix(self, given: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+        if np.nanmax(given) >= 1:
+            raise UsageError("A share of the class mix is 1 or more. Write 20% as 0.2 or 20%.")
+        return np.where(np.isnan(given), labelled, given)
+
     def chance(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        return np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+        xp = probabilities.__array_namespace__()
+        return xp.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
 
     def log_likelihood(self, logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return np.sum(targets * logits - np.logaddexp(0, logits), axis=1)
@@ -202,6 +269,10 @@ class MultiLabel(Target):
 
     def balance(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return weights / weights.sum()
+
+    def weighted_score(self, truth: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> float:
+        both, true, given = (weights @ each.sum(axis=1) for each in (truth & chosen, truth, chosen))
+        return float(2 * both / (true + given or 1))
 
     def majority(self, truth: np.ndarray) -> np.ndarray:
         sets, counts = np.unique(truth, axis=0, return_counts=True)
@@ -229,3 +300,13 @@ def target_for(classes: tuple[Any, ...], labelling: Any) -> Target:
 def is_right(truth: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Says of each row whether exactly its true classes were chosen."""
     return (truth == chosen).all(axis=1)
+
+
+def strata(targets: np.ndarray) -> np.ndarray:
+    """Returns each row's rarest class, by which samples and folds are stratified.
+
+    Rows of no class get a number of their own.
+    """
+    by_rarity = np.argsort(targets.sum(axis=0), kind="stable")
+    has = targets[:, by_rarity] > 0
+    return np.where(has.any(axis=1), by_rarity[has.argmax(axis=1)], len(by_rarity))

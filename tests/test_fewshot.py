@@ -3,7 +3,9 @@ import pytest
 
 from benchmarks import fewshot
 from semix_jax.classifier import fit
-from semix_jax.classifier.presets import PRESETS, Preset, Settings, View
+from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.presets import PRESETS, Preset
+from semix_jax.classifier.views.view import View
 from semix_jax.data.labels import Row
 from tests.support import tiny
 

@@ -13,7 +13,8 @@ from semix_jax.augment.base import Augmenter
 from semix_jax.data.tokenization.layout import Layout, bucket
 from semix_jax.data.tokenization.lengths import Lengths
 from semix_jax.data.tokenization.packing import Array, Texts
-from semix_jax.data.tokenization.tokens import encode, tokenize
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.data.tokenization.windows import encode
 from semix_jax.encoders.checkpoints import fetch, pretrained
 from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
 from semix_jax.encoders.transformers import masked_lm

@@ -1,14 +1,16 @@
 """Labelled rows by how little the other rows support their labels."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from semix_jax.classifier import calibration, features, fit
-from semix_jax.classifier.heads import Probe
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier import fit, presets
+from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.stats.by_target import statistics_for
+from semix_jax.classifier.training_set import TrainingSet
+from semix_jax.classifier.views import encoding
+from semix_jax.data.class_names import Names
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, text_fields, text_key
 
@@ -21,18 +23,21 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     close rival would rank with the wrong ones.
     """
     fit.check_settings(settings)
-    train, _ = fit.training_set(rows)
-    views = features.choose_views(settings, train)
-    views = [dataclasses.replace(view, two_stage=False) for view in views]
-    scores = np.zeros(train.targets.shape)
-    for view, pretrained in features.open_views(views, train.texts, settings):
-        frozen = features.Features(view, pretrained, train, settings)
-        scores += Probe(frozen.vectors, train, frozen.names, view.weight).fit(frozen.vectors)[1]
-    scaling = calibration.fit_scaling(scores, train)
+    examples, train, _ = TrainingSet.of(rows)
+    statistics, scores = statistics_for(train.target), np.zeros(train.targets.shape)
+    names = Names.of(train.target.classes, examples.has_pairs)
+    views = [view.frozen() for view in presets.choose_views(settings, examples)]
+    for view in encoding.open_views(views, examples.texts):
+        vectors, directions, weight, _ = view.encode(examples, [], [], names)[1]
+        scores += statistics.probe(vectors, train, directions, weight).fit(vectors)[1]
+    scaling = statistics.scaling(scores, train, train)
     logits, target = scaling(scores), scaling.target
 
     # A repeat shares the scores of the row that it repeats.
-    given, place = Examples.of(rows, target, "the rows"), {k: i for i, k in enumerate(_keys(train))}
+    given, place = (
+        Examples.of(rows, target, "the rows"),
+        {k: i for i, k in enumerate(_keys(examples))},
+    )
     logits = logits[[place[key] for key in _keys(given)]]
     labels, suggested = map(target.decode, (given.targets, target.predict(logits).chosen))
     logs = target.log_likelihood(logits, given.targets)

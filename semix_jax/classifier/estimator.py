@@ -9,18 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semix_jax.classifier import audit, distill, export, fit, storage, suggest
-from semix_jax.classifier.model import Ensemble
-from semix_jax.classifier.presets import (
-    ABSTAIN_RATE,
-    DEFAULT_PRESET,
-    MOST_TO_DISTIL,
-    SUGGESTIONS,
-    Settings,
-)
+from semix_jax.classifier import audit, count, fit, suggest
+from semix_jax.classifier.model import storage
+from semix_jax.classifier.model.ensemble import Ensemble
+from semix_jax.classifier.model.settings import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS, Settings
+from semix_jax.classifier.ship import distill, export
 from semix_jax.config import own_code
 from semix_jax.data import arrays, pool
-from semix_jax.data.labels import Label, Text, class_finder, label_key, labels_of
+from semix_jax.data.labels import Label, Row, Text, class_finder, label_key, labels_of
 from semix_jax.errors import UsageError
 from semix_jax.runtime import interrupts
 from semix_jax.runtime.paths import user_path
@@ -48,10 +44,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: the labels, sorted, in the order of `predict_proba`'s columns.
-        class_mix_: the share of each class that the model expects, in that order.
+        class_mix_: the share of each class that the model decides by, in that order.
         estimate_: `balanced_accuracy` (with several labels a text, `micro_f1`) on held-out
             training rows, its 90% `interval`, the classes most often `confused` and those that
-            `need_examples`; `None` if no row was held out.
+            `need_examples`; `None` if no row was held out. It is `provisional` unless those rows
+            are checks, which also give the plain `accuracy`.
         agreement_: after `distill`, the share of the texts kept aside on which the student gave
             its teacher's answer; otherwise `None`.
     """
@@ -84,6 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         *,
         unlabelled: Any = None,
         picked: Any = None,
+        checked: Any = None,
     ) -> Self:
         """Learns from the texts `X` and their labels `y`.
 
@@ -96,6 +94,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             unlabelled: more texts to learn from.
             picked: for each row, whether it was labelled because of a model's answer, as
                 corrections and suggested rows are. Such rows teach the model but do not test it.
+            checked: for each row, whether it was drawn at random from the texts to come. From
+                20 such rows on, they alone calibrate the model and estimate its accuracy.
         """
         settings, X = self._settings(), arrays.as_list(X, "texts")
         names = [name for name, _ in settings.classes or ()]
@@ -106,8 +106,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise UsageError(
                 f"The labels have no column for {names[found.index(None)]!r}. Add one."
             )
-        flags, weights = arrays.as_flags(picked, len(X)), arrays.as_weights(sample_weight, len(X))
-        rows = [row._replace(is_picked=bool(flags[row.number - 1])) for row in rows]
+        weights, checks = (
+            arrays.as_weights(sample_weight, len(X)),
+            arrays.as_checks(checked, rows, len(X)),
+        )
+        flags = np.c_[arrays.as_flags(picked, len(X), "picked"), checks].tolist()
+        rows = [Row(row.number, row.text, row.label, *flags[row.number - 1]) for row in rows]
 
         texts = [t for at, t in enumerate(arrays.as_texts(X)) if weights is None or weights[at]]
         texts += [] if unlabelled is None else arrays.as_texts(unlabelled)
@@ -142,9 +146,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Returns the accuracy. With several labels a text, all of a text's must be right."""
-        if not self._fitted().target.is_multi_label:
-            return super().score(X, y, sample_weight)
-        chosen = self._ensemble.read(*self._to_read(X))[0].chosen
+        chosen = self._fitted().read(*self._to_read(X))[0].chosen
         rows, _ = arrays.as_rows(X, y, self.classes_.tolist())
         if len(rows) < len(chosen):
             raise UsageError("Some texts have no label to score. Leave them out.")
@@ -153,6 +155,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
             {*map(label_key, labels_of(row.label))} == {*map(label_key, own)} for row, own in pairs
         ]
         return float(np.average(is_right, weights=sample_weight))
+
+    def count(
+        self, X: Any, y: Any = None, *, checked: Any = None, by: Any = None
+    ) -> dict[str, Any]:
+        """Returns how many of the texts each class has, as `semix count --json` does.
+
+        Args:
+            X: all the texts, labelled or not.
+            y: the labels that you have, with `None` for the other rows.
+            checked: for each row, whether it was drawn at random. Without any, there are no bounds.
+            by: each row's group, such as its month.
+        """
+        ensemble, X = self._fitted(), arrays.as_list(X, "texts")
+        rows, _ = arrays.as_rows(X, y, self.classes_.tolist())
+        labels = {row.number: row.label for row in rows}
+        given = [labels.get(number) for number in range(1, len(X) + 1)]
+        checks, groups = arrays.as_checks(checked, rows, len(X)), arrays.as_groups(by, len(X))
+        return count.count(ensemble, self._to_read(X)[0], given, checks, groups)
 
     def novelty(self, texts: Any) -> np.ndarray:
         """Returns each text's distance to its nearest training row. Two rows lie about 1 apart."""
@@ -191,7 +211,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             layers: how many of its layers to keep. By default, three if those prove enough.
         """
         teacher, numbered = self._fitted(), enumerate(arrays.as_texts(texts), 1)
-        drawn = pool.draw(numbered, teacher.settings.seed, MOST_TO_DISTIL)
+        drawn = pool.draw(numbered, teacher.settings.seed, distill.MOST_TEXTS)
         name = os.fspath(encoder) if encoder else None
         layers = layers.item() if isinstance(layers, np.generic) else layers
         return self._of(distill.distill(teacher, drawn, name, layers))

@@ -12,14 +12,15 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from semix_jax.classifier import presets
-from semix_jax.classifier.model import Ensemble
+from semix_jax.classifier.model.ensemble import Ensemble
+from semix_jax.classifier.stats.neighbours import SAME
 from semix_jax.data import pool
 from semix_jax.data.labels import Text, text_fields
 from semix_jax.errors import UsageError
 
 MOST = 1000
-_SAME = 1e-3  # A distance at which two texts differ only by rounding, even in bfloat16.
+SPARE_CLUSTERS = 100  # Beyond one a suggestion, there is one for each training row up to so many.
+COVERAGE = 3  # A cluster of n texts and m training rows is worth n / (1 + this times m).
 
 
 def suggest(
@@ -33,7 +34,7 @@ def suggest(
         return []
     numbers, texts = zip(*drawn, strict=True)
     prediction, vectors = ensemble.read(texts, "suggest" if len(texts) > MOST else None)
-    new = np.flatnonzero(index.novelty(vectors) > _SAME)
+    new = np.flatnonzero(index.novelty(vectors) > SAME)
     if len(new) > count:
         new = new[_typical(index.points(vectors)[new], index.points(index.vectors), count, seed)]
     answers = ensemble.target.decode(prediction.chosen)
@@ -50,14 +51,14 @@ def suggest(
 
 def _typical(points: np.ndarray, labelled: np.ndarray, count: int, seed: int) -> Sequence[int]:
     """There are more clusters than suggestions, so that the labelled points cannot cover all."""
-    clusters = min(count + min(len(labelled), presets.SPARE_CLUSTERS), len(points))
+    clusters = min(count + min(len(labelled), SPARE_CLUSTERS), len(points))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Equal points.
         k_means = KMeans(clusters, random_state=seed).fit(points)
     sizes, covered = (
         np.bincount(k_means.predict(p), minlength=clusters) for p in (points, labelled)
     )
     gaps, chosen = k_means.transform(points), []
-    for cluster in np.argsort(-sizes / (1 + presets.COVERAGE * covered), kind="stable")[:count]:
+    for cluster in np.argsort(-sizes / (1 + COVERAGE * covered), kind="stable")[:count]:
         chosen.append(int(gaps[:, cluster].argmin()))
         gaps[chosen[-1]] = np.inf
     return chosen

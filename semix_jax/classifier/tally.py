@@ -1,25 +1,31 @@
-"""The summary that ends `semix predict`: how many texts each class has."""
+"""The summary that ends `semix predict`: plain counts, and what to look into."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from semix_jax.classifier.estimates import LEVEL, Evidence
-from semix_jax.data.labels import label_name, printable
+from semix_jax.classifier.stats.estimates import Evidence
+from semix_jax.data.labels import Labelling, label_key, label_name, labels_of
+from semix_jax.results import counts
 
-_FEWEST_TO_CORRECT, _MOST_LISTED, _NAME_WIDTH = 20, 20, 40
+_MOST_LISTED, _NOVEL_SHARE = 20, 0.05
 
 
 class Tally:
     """Counts answers by class. A withheld one counts for the class that it would have had."""
 
     def __init__(self, evidence: Evidence):
-        self._evidence, self.texts, self._withheld_texts = evidence, 0, 0
-        self._given, self._withheld = np.zeros((2, len(evidence.target.classes)), int)
+        self._target, self._usual = evidence.target, evidence.usual_novelty
+        self._given, self._withheld = np.zeros((2, len(self._target.classes)), int)
+        self.texts = self._withheld_texts = self._novel = self._contradicted = 0
+        self._limit = np.inf
+        if len(self._usual):
+            self._limit = float(np.quantile(self._usual, 1 - _NOVEL_SHARE, method="weibull"))
 
-    def add(self, answers: Sequence[dict[str, Any]]) -> None:
-        target = self._evidence.target
+    def add(self, answers: Sequence[dict[str, Any]], labels: Sequence[Labelling | None]) -> None:
+        """Takes the person's label for each row too, where there is one."""
+        target = self._target
         probabilities = [list(answer["probabilities"].values()) for answer in answers]
         chosen = target.decide(np.reshape(probabilities, (-1, len(target.classes)))).chosen
         is_withheld = np.array([answer[target.key] is None for answer in answers], bool)
@@ -27,25 +33,39 @@ class Tally:
         self._withheld += chosen[is_withheld].sum(axis=0)
         self.texts += len(answers)
         self._withheld_texts += int(is_withheld.sum())
+        self._novel += sum((answer["novelty"] or 0) > self._limit for answer in answers)
+        for label, own in zip(labels, chosen, strict=True):
+            if label is not None:
+                ours = {label_key(target.classes[at]) for at in np.flatnonzero(own)}
+                self._contradicted += ours != set(map(label_key, labels_of(label)))
 
     def render(self) -> str:
-        totals, classes = self._given + self._withheld, self._evidence.target.classes
-        columns = {
-            "class": [printable(label_name(label))[:_NAME_WIDTH] for label in classes],
-            "labelled": [f"{count:,}" for count in self._given],
-        }
-        title = f"Of {self.texts:,} texts, {self._withheld_texts:,} had their label withheld."
-        if self._withheld_texts:
+        totals, classes, lines = self._given + self._withheld, self._target.classes, []
+        columns = {"class": list(map(label_name, classes))}
+        columns["predicted"] = [f"{count:,}" for count in self._given]
+        if withheld := self._withheld_texts:
+            lines.append(f"Of {self.texts:,} texts, {withheld:,} had their label withheld.")
             columns["withheld"] = [f"{count:,}" for count in self._withheld]
-        if self.texts >= _FEWEST_TO_CORRECT and len(self._evidence.held_out.truth):
-            columns[f"allowing for mistakes ({LEVEL:.0%} interval)"] = [
-                "{:,} ({:,} to {:,})".format(*each)
-                for each in self._evidence.counts(totals, self.texts)
-            ]
         # Classes that were withheld come first, since they are what a reader could miss.
         listed = np.lexsort((-totals, -self._withheld))[:_MOST_LISTED]
-        rows = [list(columns), *([cells[at] for cells in columns.values()] for at in listed)]
-        first, *widths = (max(map(len, cells)) for cells in zip(*rows, strict=True))
-        lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
-        more = [f"and {len(classes) - len(listed):,} more classes"] * (len(listed) < len(classes))
-        return "\n".join([title] * bool(self._withheld_texts) + lines + more)
+        lines += counts.aligned([[*columns], *([c[at] for c in columns.values()] for at in listed)])
+        if len(listed) < len(classes):
+            lines.append(f"and {len(classes) - len(listed):,} more classes")
+        return "\n".join([*lines, counts.HOW_TO_CHECK, *self._warnings()])
+
+    def _warnings(self) -> list[str]:
+        """Few usual texts fix the limit of novelty only loosely, so far more must then pass it."""
+        known, found = len(self._usual) + 1, []
+        usual = self.texts * (share := max(_NOVEL_SHARE, 1 / known))
+        deviation = np.sqrt(usual + self.texts**2 * share / known)
+        if self._novel > max(2 * usual, usual + 3 * deviation):
+            found.append(
+                f"Warning: {self._novel:,} texts are unlike the training rows, where {usual:,.0f} "
+                "is usual. They may be in another language or on a new subject: sort by novelty."
+            )
+        if self._contradicted:
+            found.append(
+                f"The model contradicts your label in {self._contradicted:,} row(s). Yours stands; "
+                "`semix audit` lists the doubtful ones."
+            )
+        return found

@@ -25,7 +25,7 @@ example:
 """,
     "fit": f"""\
 Rows without a label are learnt from too, which takes longer. The estimate comes
-from labelled rows that were set aside in turn, so it needs two or more a class.
+from your random checks. With fewer than 20 of those, it is provisional.
 The column and sheet flags describe the first file; later files use the same
 names where they have them. The model folder is as large as the download.
 
@@ -63,6 +63,20 @@ or more. Suggested rows teach the model, but are no fair test of it.
 
 example:
   semix suggest model tickets.xlsx --count 20 --out next.xlsx
+""",
+    "count": """\
+Checks are the rows that you labelled from the top of check_order, skipping none.
+Without any, there are only plain counts. Your label always outranks the model's.
+
+example:
+  semix count model filled.xlsx --by Date --period month --out counts.html
+""",
+    "store": """\
+Each text is encoded once, and its vector is kept for later commands. The store
+holds no text. $SEMIX_VECTOR_STORE_MB sets its size, and 0 turns it off.
+
+example:
+  semix store --clear
 """,
     "distill": """\
 Give 2,000 texts or more, like those that the model will meet. The model reads

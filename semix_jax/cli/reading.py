@@ -16,7 +16,7 @@ from semix_jax.runtime import atomic
 from semix_jax.runtime.paths import user_path
 
 if TYPE_CHECKING:
-    from semix_jax.classifier.model import Ensemble
+    from semix_jax.classifier.model.ensemble import Ensemble
 
 
 def hints(arguments: argparse.Namespace) -> tables.Hints:

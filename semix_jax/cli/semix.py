@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from semix_jax import __version__
-from semix_jax.classifier.presets import ABSTAIN_RATE, DEFAULT_PRESET, PRESETS, SUGGESTIONS
+from semix_jax.classifier.model.settings import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS
+from semix_jax.classifier.presets import PRESETS
 from semix_jax.cli import manual, process
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
 _TABLE = "a table (CSV, XLSX, JSON, Parquet), a labelling tool's export or a folder of classes"
+_RANDOM = "you drew the labelled rows at random yourself, so all of them are checks"
 _Adder = Callable[[str, str], argparse.ArgumentParser]
 
 
@@ -89,8 +91,11 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     _add_classifier_commands(add)
+    _add_count_command(add)
     _add_shipping_commands(add)
     _add_study_commands(add)
+    store = add("store", "Show the size of the store of vectors, or clear it.")
+    store.add_argument("--clear", action="store_true", help="delete every stored vector")
     return parser
 
 
@@ -130,8 +135,7 @@ def _add_classifier_commands(add: _Adder) -> None:
     fit.add_argument("--classes", metavar="NAMES|FILE", help=what)
     what = "how common the classes are: even, labelled, or as in spam=0.1,ham=0.9 (estimated)"
     fit.add_argument(*_spellings("class_mix"), metavar="MIX", help=what)
-    what = "you drew the labelled rows at random yourself, so all of them are checks"
-    fit.add_argument(*_spellings("random_labels"), action="store_true", help=what)
+    fit.add_argument(*_spellings("random_labels"), action="store_true", help=_RANDOM)
     fit.add_argument("--method", metavar="M", help="the training method (tmix+se)")
     fit.add_argument("--seed", metavar="N", type=int, default=0, help="fixes the model (0)")
     what = "store the training texts in the model folder, for --explain"
@@ -154,6 +158,23 @@ def _add_classifier_commands(add: _Adder) -> None:
 
     for command in (inspect, audit, fit, predict, evaluate, suggest):
         _add_reading_flags(command.add_argument_group("reading the file").add_argument)
+
+
+def _add_count_command(add: _Adder) -> None:
+    count = add("count", "Count each class in a sheet, with error bars from your random checks.")
+    count.add_argument("model", metavar="DIR", type=user_path, help="a model folder")
+    count.add_argument("file", metavar="FILE", help="the whole sheet, with your labels in it")
+    count.add_argument("--by", metavar="COLUMN", help="also count for each value of this column")
+    periods = "day", "week", "month", "quarter", "year"
+    count.add_argument("--period", choices=periods, help="group that column's dates")
+    what = "how dates such as 01/02/2025 are written, if the column does not show it"
+    count.add_argument(*_spellings("date_order"), choices=("dmy", "mdy"), help=what)
+    count.add_argument(*_spellings("random_labels"), action="store_true", help=_RANDOM)
+    what = "write a page with a chart (.html), or a table (.xlsx, .csv, .jsonl)"
+    count.add_argument("--out", metavar="FILE", type=user_path, help=what)
+    count.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+    count.add_argument("--json", action="store_true", help="print JSON")
+    _add_reading_flags(count.add_argument_group("reading the file").add_argument)
 
 
 def _add_shipping_commands(add: _Adder) -> None:

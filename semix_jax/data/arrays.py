@@ -98,11 +98,32 @@ def as_weights(given: Any, rows: int) -> np.ndarray | None:
     return weights.astype(float)
 
 
-def as_flags(given: Any, rows: int) -> np.ndarray:
-    flags = np.zeros(rows, bool) if given is None else np.asarray(as_list(given, "picked flags"))
+def as_flags(given: Any, rows: int, name: str) -> np.ndarray:
+    flags = np.zeros(rows, bool) if given is None else np.asarray(as_list(given, f"{name} flags"))
     if flags.shape != (rows,) or not np.isin(flags, [0, 1]).all():
-        raise UsageError(f"picked must be {rows} booleans, one a text.")
+        raise UsageError(f"{name} must be {rows} booleans, one a text.")
     return flags.astype(bool)
+
+
+def as_checks(given: Any, labelled: list[Row], rows: int) -> np.ndarray:
+    flags = as_flags(given, rows, "checked")
+    if skipped := {*(np.flatnonzero(flags) + 1).tolist()} - {row.number for row in labelled}:
+        raise UsageError(
+            f"Row {min(skipped)} is checked, but has no label. Label every row that was drawn."
+        )
+    return flags
+
+
+def as_groups(given: Any, rows: int) -> list[Label] | None:
+    """A missing value is the group "", and a date or the like is spelt out."""
+    if given is None:
+        return None
+    if len(values := as_list(given, "groups")) != rows:
+        raise UsageError(f"There are {rows} texts and {len(values)} values in by. Give one a text.")
+    return [
+        "" if label_cells.is_empty(value) else value if isinstance(value, Label) else str(value)
+        for value in values
+    ]
 
 
 def as_classes(given: Any) -> class_list.Described | None:

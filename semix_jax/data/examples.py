@@ -1,7 +1,6 @@
 """Texts with their labels as numbers."""
 
 import dataclasses
-import functools
 from collections.abc import Sequence
 from typing import Self
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from semix_jax.data.labels import Row, Text, class_finder, label_name, labels_of
 from semix_jax.errors import UsageError
-from semix_jax.targets import Target
+from semix_jax.targets import Target, strata
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,25 +49,11 @@ class Examples:
 
     @property
     def strata(self) -> np.ndarray:
-        """Each row's rarest class, by which samples and folds are stratified.
-
-        Rows of no class get a number of their own.
-        """
-        by_rarity = np.argsort(self.targets.sum(axis=0), kind="stable")
-        has = self.targets[:, by_rarity] > 0
-        return np.where(has.any(axis=1), by_rarity[has.argmax(axis=1)], len(by_rarity))
-
-    @functools.cached_property
-    def balanced_weights(self) -> np.ndarray:
-        return self.target.balance(self.targets, self.weights)
+        return strata(self.targets)
 
     def take(self, rows: np.ndarray) -> "Examples":
         texts = [self.texts[row] for row in rows]
         return Examples(texts, self.target, self.targets[rows], self.weights[rows])
-
-    def joined(self, other: "Examples") -> "Examples":
-        targets, weights = np.vstack([self.targets, other.targets]), [self.weights, other.weights]
-        return Examples([*self.texts, *other.texts], self.target, targets, np.concatenate(weights))
 
 
 def distinct_sentences(parts: Sequence[Examples]) -> list[str]:

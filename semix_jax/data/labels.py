@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import hashlib
 import json
 import re
 import unicodedata
@@ -50,6 +51,13 @@ def printable(text: str) -> str:
 def text_key(text: Text) -> Text:
     """Is equal for texts that differ only by case, spacing or character width."""
     return tuple("".join(_folded(side).split()) for side in text)
+
+
+def text_hash(text: Text) -> int:
+    """Is equal where `text_key` is, in every process and release. Model folders hold it."""
+    return int.from_bytes(
+        hashlib.sha256(json.dumps(text_key(text)).encode()).digest()[:8], signed=True
+    )
 
 
 @functools.lru_cache(maxsize=2**14, typed=True)

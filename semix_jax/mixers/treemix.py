@@ -8,7 +8,8 @@ import tokenizers
 
 from semix_jax.data.labels import Text
 from semix_jax.data.syntax.trees import Parse, Subtree
-from semix_jax.data.tokenization.tokens import Corpus, encode, tokenize
+from semix_jax.data.tokenization.tokens import Corpus, tokenize
+from semix_jax.data.tokenization.windows import encode
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.mixers.base import Batch, Drafts, Mixed, Mixer, Setting

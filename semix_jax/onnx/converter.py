@@ -1,9 +1,10 @@
-"""The process that `graphs.convert` starts: a request on standard input, a graph on output."""
+"""The process that `graphs.convert` starts: a request on standard input, a graph in a file."""
 
 import json
 import pkgutil
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -51,7 +52,7 @@ if __name__ == "__main__":
     for unused in ("examples", "equinox", "dm_pix"):
         sys.modules[f"jax2onnx.plugins.{unused}"] = None  # type: ignore[assignment]
     try:
-        sys.stdout.buffer.write(convert(**json.load(sys.stdin)).SerializeToString())
+        Path(sys.argv[1]).write_bytes(convert(**json.load(sys.stdin)).SerializeToString())
     except Exception as error:  # The last line goes into the caller's message.
         traceback.print_exc()
         sys.exit(first_line(error))

@@ -1,5 +1,6 @@
 """Sentence vectors from ONNX Runtime, which on a CPU starts many times sooner than JAX."""
 
+import importlib.util
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,10 +20,7 @@ _BATCH_TOKENS = 512
 class Embedder:
     """Is called as `inference.Embedder` is."""
 
-    def __init__(self, encoder: SavedEncoder):
-        inputs = dict.fromkeys(INPUTS, ("windows", "length"))
-        signature = graphs.Signature(_FUNCTION, encoder.architecture, inputs, ["vectors"])
-        graph = graphs.cached(signature, encoder.weights)
+    def __init__(self, encoder: SavedEncoder, graph: bytes):
         self._session = sessions.start(graph, encoder.weights, onnxruntime.SessionOptions())
         self._width = encoder.width
 
@@ -40,6 +38,15 @@ class Embedder:
             for count in pool.map(read, _batches(np.array([len(text) for text in tokens]))):
                 bar.update(count)
         return vectors
+
+
+def graph_of(encoder: SavedEncoder) -> bytes | None:
+    """Returns nothing without the converter, which a machine that only trains may lack."""
+    if not importlib.util.find_spec("jax2onnx"):
+        return None
+    inputs = dict.fromkeys(INPUTS, ("windows", "length"))
+    signature = graphs.Signature(_FUNCTION, encoder.architecture, inputs, ["vectors"])
+    return graphs.cached(signature, encoder.weights)
 
 
 def _cores() -> int:

@@ -10,6 +10,7 @@ import onnx
 from onnxruntime import GraphOptimizationLevel, SessionOptions, quantization
 
 from semix_jax.encoders.checkpoints.saved import WORDS
+from semix_jax.errors import UsageError, first_line
 from semix_jax.onnx import sessions
 from semix_jax.runtime import atomic
 
@@ -27,7 +28,13 @@ def write(
     if sum(weight.nbytes for weight in weights.values()) > _MOST_BYTES:
         entry = "session.optimized_model_external_initializers_file_name"
         options.add_session_config_entry(entry, f"{path.name}.data")
-    sessions.start(model.SerializeToString(), weights, options)
+    options.log_severity_level = 4  # It would log the error that it raises too.
+    try:
+        sessions.start(model.SerializeToString(), weights, options)
+    except Exception as error:  # ONNX Runtime has no class for a failed write.
+        raise UsageError(
+            f"Could not write {path.name} ({first_line(error)}). Check that the disk has room."
+        ) from error
 
 
 def write_int8(

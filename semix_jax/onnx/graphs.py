@@ -43,22 +43,25 @@ def convert(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
 
     The converter patches JAX's functions, so it runs in a process of its own.
     """
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "semix_jax.onnx.converter"],
-        input=_request(signature, weights),
-        capture_output=True,
-        env=os.environ | {"JAX_PLATFORMS": "cpu", "PYTHONPATH": os.pathsep.join(sys.path)},
-    )
-    if done.returncode:
-        *_, cause = [f"exit code {done.returncode}", *done.stderr.decode().splitlines()]
-        raise UsageError(f"The model could not be converted to ONNX: {cause}")
-    return done.stdout
+    paths = os.pathsep.join(map(str, sys.path))
+    with atomic.scratch() as folder:  # Anything in that process may print, so a file brings it.
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "semix_jax.onnx.converter", graph := folder / "graph"],
+            input=_request(signature, weights),
+            capture_output=True,
+            env=os.environ | {"JAX_PLATFORMS": "cpu", "PYTHONPATH": paths},
+        )
+        if done.returncode:
+            lines = done.stderr.decode(errors="replace").splitlines()
+            *_, cause = [f"exit code {done.returncode}", *lines]
+            raise UsageError(f"The model could not be converted to ONNX: {cause}")
+        return graph.read_bytes()
 
 
 def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
     """Keeps what `convert` gives for an encoder, behind its checksum."""
     digest = hashlib.sha256(_request(signature, weights))
-    for source in sorted([*_PACKAGE.glob("encoders/**/*.py"), *_PACKAGE.glob("onnx/*.py")]):
+    for source in sorted(_PACKAGE.rglob("*.py")):
         digest.update(source.read_bytes())
     name = digest.hexdigest()
     with contextlib.suppress(OSError, UsageError):
@@ -66,7 +69,7 @@ def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
         checksum, graph = stored[: digest.digest_size], stored[digest.digest_size :]
         if checksum == hashlib.sha256(graph).digest():
             return graph
-    _log.info("Converting an encoder for ONNX Runtime. Later runs will skip this.")
+    _log.info("Converting an encoder for ONNX Runtime. This is done once.")
     graph = convert(signature, weights)
     # A service may have nowhere to write.
     with (

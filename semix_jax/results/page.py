@@ -39,12 +39,7 @@ def render(
         for row in wrong[:_MISTAKES]
     ]
     shown, totals = _most_confused(confusion), confusion.sum(axis=1)
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["percent"] = lambda share: f"{100 * share:.1f}"
-    source = importlib.resources.files("semix_jax.results").joinpath("page.html").read_text("utf-8")
-    return environment.from_string(source).render(
+    return template("page.html").render(
         title=title,
         scored=scored,
         matrix=[(names[row], confusion[row, shown], max(totals[row], 1)) for row in shown],
@@ -53,6 +48,15 @@ def render(
         mistakes=mistakes,
         wrong=len(wrong),
     )
+
+
+def template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["percent"] = lambda share: f"{100 * share:.1f}"
+    source = importlib.resources.files("semix_jax.results").joinpath(name).read_text("utf-8")
+    return environment.from_string(source)
 
 
 def coverage(right: np.ndarray, confidence: np.ndarray) -> list[tuple[float, float, float]]:

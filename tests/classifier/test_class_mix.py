@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from semix_jax.classifier import class_mix
-from semix_jax.classifier.cross_validation import Fit, Fold, ViewFit
-from semix_jax.classifier.heads import Linear
+from semix_jax.classifier.stats import class_mix
+from semix_jax.classifier.stats.cross_validation import Fit, Fold, ViewFit
+from semix_jax.classifier.stats.heads import Linear
 from semix_jax.data.examples import Examples
 from semix_jax.targets import MultiLabel, SingleLabel
 from tests.support.tiny import examples

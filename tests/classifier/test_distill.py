@@ -6,7 +6,8 @@ import pytest
 import scipy.special
 
 from semix_jax import Classifier
-from semix_jax.classifier import distill, presets
+from semix_jax.classifier.ship import distill
+from semix_jax.classifier import presets
 from semix_jax.cli import semix
 from semix_jax.data.examples import Examples
 from semix_jax.targets import MultiLabel, SingleLabel

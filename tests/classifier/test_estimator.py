@@ -13,7 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier import features, fit
+from semix_jax.classifier.views import layers as features
+from semix_jax.classifier import fit
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from semix_jax.classifier import heads
+from semix_jax.classifier.stats import heads
 from tests.support import tiny
 
 

@@ -2,8 +2,9 @@ import logging
 
 import pytest
 
-from semix_jax.classifier import features
-from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS, Settings
+from semix_jax.classifier.views import layers as features
+from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS
 from tests.support import tiny
 
 RUSSIAN = ["С меня дважды списали деньги", "Пришлите счёт", "Посылка опаздывает", "Где мой заказ?"]

@@ -12,7 +12,8 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from semix_jax import Classifier
-from semix_jax.classifier import calibration, heads
+from semix_jax.classifier.stats import calibration
+from semix_jax.classifier.stats import heads
 from semix_jax.cli import semix
 from semix_jax.data import arrays
 from semix_jax.data.examples import Examples

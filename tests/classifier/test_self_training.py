@@ -5,9 +5,14 @@ import pytest
 from sklearn.base import clone
 
 from semix_jax import Classifier
-from semix_jax.classifier import cross_validation, features, finetune, fit, presets, self_training
-from semix_jax.classifier.cross_validation import Fit, Fold, ViewFit
-from semix_jax.classifier.heads import Probe
+from semix_jax.classifier.stats import cross_validation
+from semix_jax.classifier.views import layers as features
+from semix_jax.classifier.views import finetune
+from semix_jax.classifier import fit
+from semix_jax.classifier import presets
+from semix_jax.classifier.stats import self_training
+from semix_jax.classifier.stats.cross_validation import Fit, Fold, ViewFit
+from semix_jax.classifier.stats.heads import Probe
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from semix_jax import Classifier
-from semix_jax.classifier import card
+from semix_jax.classifier.model import card
 from semix_jax.data import sampling
 from tests.support import tiny
 

@@ -7,10 +7,13 @@ import pytest
 import scipy.spatial
 import scipy.special
 
-from semix_jax.classifier import calibration, cross_validation, estimates, suggest
-from semix_jax.classifier.estimates import Evidence, HeldOut, Typical
-from semix_jax.classifier.neighbours import NeighbourIndex
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier.stats import calibration
+from semix_jax.classifier.stats import cross_validation
+from semix_jax.classifier.stats import estimates
+from semix_jax.classifier import suggest
+from semix_jax.classifier.stats.estimates import Evidence, HeldOut, Typical
+from semix_jax.classifier.stats.neighbours import NeighbourIndex
+from semix_jax.classifier.model.settings import Settings
 from semix_jax.classifier.tally import Tally
 from semix_jax.targets import SingleLabel
 from tests.support.tiny import examples

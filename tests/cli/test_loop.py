@@ -9,7 +9,8 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
 from semix_jax.classifier import fit
-from semix_jax.classifier.presets import PRESETS, View
+from semix_jax.classifier.presets import PRESETS
+from semix_jax.classifier.views.view import View
 from semix_jax.cli import semix
 
 pytestmark = pytest.mark.usefixtures("one_device")

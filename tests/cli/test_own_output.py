@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from semix_jax.classifier import storage, suggest
+from semix_jax.classifier import suggest
+from semix_jax.classifier.model import storage
 from semix_jax.cli import semix
 from semix_jax.data import tables
 from semix_jax.data.labels import Row

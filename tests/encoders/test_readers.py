@@ -2,8 +2,9 @@ import jax
 import numpy as np
 from flax import nnx
 
-from semix_jax.classifier import features
-from semix_jax.data.tokenization.tokens import are_cut, tokenize
+from semix_jax.classifier.views import names
+from semix_jax.data.tokenization.tokens import tokenize
+from semix_jax.data.tokenization.windows import are_cut
 from semix_jax.encoders.checkpoints import pretrained
 from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.encoders.readouts import readers
@@ -43,7 +44,7 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
     step = 1e-2 * np.eye(tiny.WIDTH)
     rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2
     expected = rises[:, [tiny.VOCABULARY.index(word) for word in ("order", "late")]].T
-    found = features.names_at_mask(loaded, whole.encoder, ["order", "late"], np.asarray(states[:1]))
+    found = names.at_mask(loaded, np.asarray(whole.encoder.word_table.embedding[...]), ["order", "late"], np.asarray(states[:1]))
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 

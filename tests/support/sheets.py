@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import openpyxl
 
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier.model.settings import Settings
 from semix_jax.targets import MultiLabel, SingleLabel
 
 
@@ -28,7 +28,7 @@ def stand_in(choose, classes=("a", "b"), field="label"):
         reads_pairs=False,
         settings=Settings(),
         target=target,
-        evidence=SimpleNamespace(target=target, held_out=SimpleNamespace(truth=())),
+        evidence=SimpleNamespace(target=target, usual_novelty=()),
         **dict.fromkeys(["check_size", "count_cut", "warn_of_cut"], lambda _: 0),
     )
 

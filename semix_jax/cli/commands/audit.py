@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier.model.settings import Settings
 from semix_jax.cli import process, reading
 from semix_jax.data.labels import label_name, printable
 

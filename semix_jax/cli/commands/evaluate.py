@@ -7,7 +7,7 @@ import logging
 
 import numpy as np
 
-from semix_jax.classifier import storage
+from semix_jax.classifier.model import storage
 from semix_jax.cli import process, reading
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import class_finder, find_classes, label_name, printable

@@ -2,7 +2,8 @@
 
 import argparse
 
-from semix_jax.classifier import export, storage
+from semix_jax.classifier.model import storage
+from semix_jax.classifier.ship import export
 from semix_jax.cli import process, reading
 
 _LEAST_AGREEMENT = 0.95

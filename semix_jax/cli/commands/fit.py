@@ -5,7 +5,8 @@ import contextlib
 import logging
 import textwrap
 
-from semix_jax.classifier.presets import Settings
+from semix_jax.classifier.model import storage, summary
+from semix_jax.classifier.model.settings import Settings
 from semix_jax.cli import process
 from semix_jax.cli.fit_inputs import FitInputs
 from semix_jax.data import pool
@@ -27,10 +28,11 @@ def run(arguments: argparse.Namespace) -> None:
     with contextlib.ExitStack() as open_files:
         inputs = FitInputs(arguments, names, open_files)
         unlabelled = pool.sample(inputs.unlabelled(), inputs.rows, arguments.seed)
-    from semix_jax.classifier import estimates, fit, storage  # They start JAX.
+    from semix_jax.classifier import fit  # It starts JAX.
 
     storage.check_destination(arguments.out, arguments.overwrite)
-    logging.getLogger("semix_jax.training").setLevel(logging.WARNING)  # It reports on each fold.
+    for name in ("training", "pairing"):  # They report on each fold.
+        logging.getLogger(f"semix_jax.{name}").setLevel(logging.WARNING)
     settings = Settings(arguments.preset, arguments.seed, arguments.encoder, arguments.method)
     settings = settings._replace(
         classes=classes, class_mix=arguments.class_mix, headers=inputs.headers
@@ -45,9 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
         "Learnt %d classes from %d labelled rows and %d unlabelled texts. The model is in %s.",
         *(len(fitted.target.classes), len(inputs.rows), texts, arguments.out),
     )
-    print(estimates.render(fitted.estimate()))
-    source = "assumed"
-    if texts:
-        source = f"{'estimated' if fitted.estimate() else 'guessed'} from the unlabelled texts"
-    mix = estimates.render_mix(fitted.target.classes, fitted.class_mix)
+    print(summary.of_estimate(fitted))
+    sources = ["checks"] * fitted.evidence.is_checked + ["unlabelled texts"] * bool(texts)
+    source = f"from the {' and '.join(sources)}" if sources else "assumed"
+    mix = summary.of_mix(fitted.target.classes, fitted.class_mix)
     print(f"Class mix, {'as given' if arguments.class_mix else source}: {mix}.")

@@ -2,19 +2,18 @@
 
 import argparse
 import functools
-import itertools
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from semix_jax.classifier import storage
-from semix_jax.classifier.model import Ensemble
-from semix_jax.classifier.presets import ABSTAIN_RATE
+from semix_jax.classifier.model import storage
+from semix_jax.classifier.model.ensemble import Ensemble
+from semix_jax.classifier.model.settings import ABSTAIN_RATE
 from semix_jax.classifier.tally import Tally
 from semix_jax.cli import process, reading
-from semix_jax.data.labels import Text
+from semix_jax.data.labels import Labelling, Text
 from semix_jax.data.tables import sheets, unlabelled
 from semix_jax.data.tables.writing import answer_sheets
 from semix_jax.runtime import progress
@@ -36,12 +35,12 @@ def run(arguments: argparse.Namespace) -> None:
         counted = Tally(ensemble.evidence)
         if arguments.out:
             sheet, seed = sheets.read(rows), ensemble.settings.seed
-            answers = _answers(ensemble, answerer, rows, counted, "predict")
+            answers = _answers(ensemble, answerer, rows, counted, "predict", sheet.labels)
             answer_sheets.write_predictions(arguments.out, sheet, answers, seed=seed)
             _log.info("Wrote %d rows to %s.", rows.size, arguments.out)
         else:
             title = None if sys.stdout.isatty() else "predict"  # A bar would run into the lines.
-            for answer in _answers(ensemble, answerer, rows, counted, title):
+            for answer in _answers(ensemble, answerer, rows, counted, title, {}):
                 print(json.dumps(answer, ensure_ascii=False))
     if counted.texts > 1:
         _log.info("%s", counted.render())
@@ -53,12 +52,14 @@ def _answers(
     rows: unlabelled.Unlabelled,
     counted: Tally,
     title: str | None,
+    labels: Mapping[int, Labelling],
 ) -> Iterator[dict[str, Any]]:
     cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
-        for _, texts, _ in rows.chunks():
+        for numbers, texts, _ in rows.chunks():
             yield from (answers := answerer(texts))
-            counted.add(list(itertools.compress(answers, map(any, texts))))
+            kept = [at for at, text in enumerate(texts) if any(text)]
+            counted.add([answers[at] for at in kept], [labels.get(numbers[at]) for at in kept])
             cut += ensemble.count_cut(texts)
             empty += sum(not any(text) for text in texts)
             bar.update(len(texts))

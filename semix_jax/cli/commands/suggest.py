@@ -16,7 +16,8 @@ _log = logging.getLogger(__name__)
 def run(arguments: argparse.Namespace) -> None:
     reading.check_texts_and_out(arguments)
     process.prepare_to_predict()
-    from semix_jax.classifier import storage, suggest  # scikit-learn is slow to import.
+    from semix_jax.classifier import suggest  # scikit-learn is slow to import.
+    from semix_jax.classifier.model import storage
 
     ensemble = storage.load(arguments.model)
     hints = reading.hints_for(arguments, ensemble)

@@ -11,7 +11,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from semix_jax.data.labels import Text
-from semix_jax.data.tokenization.tokens import windows
+from semix_jax.data.tokenization.passages import Passages
 from semix_jax.encoders.checkpoints.pretrained import Pretrained
 from semix_jax.encoders.checkpoints.saved import WORDS, SavedEncoder
 from semix_jax.encoders.readouts import templates
@@ -37,7 +37,7 @@ def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> 
     if model["type"] not in ("WordPiece", "Unigram") or len(model["vocab"]) <= size:
         return encoder
     specials = [token["id"] for token in described["added_tokens"]]
-    used = [tokens["id"] for tokens in windows(encoder.tokenizer, texts)[0]]
+    used = [tokens["id"] for tokens in Passages.of(encoder.tokenizer, texts, ["whole"]).tokens]
     needed = np.unique(np.concatenate([np.arange(_LEADING), specials, *used]).astype(int))
     vocabulary = encoder.tokenizer.get_vocab()
     pieces = sorted(vocabulary, key=vocabulary.__getitem__)

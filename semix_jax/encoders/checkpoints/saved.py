@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import hashlib
 import json
 import types
 from collections.abc import Callable, Mapping
@@ -15,7 +16,7 @@ import safetensors.numpy
 import tokenizers
 from etils import epy
 
-from semix_jax.data.tokenization.tokens import max_length
+from semix_jax.data.tokenization.windows import max_length
 from semix_jax.encoders.readouts.readout import Readout
 
 with epy.lazy_imports():
@@ -76,6 +77,15 @@ class SavedEncoder:
         (folder / "tokenizer.json").write_text(self.tokenizer.to_str(), "utf-8")
         for name, contents in (("config", self.config), ("tokenizer_config", tokenizer_config)):
             (folder / f"{name}.json").write_text(json.dumps(contents, indent=2))
+
+    @functools.cached_property
+    def checksum(self) -> str:
+        """Identifies the weights."""
+        digest = hashlib.sha256()
+        for name, tensor in sorted(self.weights.items()):
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(tensor).data)
+        return digest.hexdigest()
 
     @property
     def width(self) -> int:

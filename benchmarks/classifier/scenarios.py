@@ -1,0 +1,125 @@
+"""Novelty, the audit, suggestions and corrections, where the truth is known.
+
+    python -m benchmarks.classifier.scenarios FOLDER SCENARIO [--splits N]
+
+FOLDER is laid out as for `benchmarks.fewshot`. A split's number also seeds its random choices.
+The last two scenarios fit many times, so they take `fast` without its fine-tuning.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import scipy.stats
+from sklearn.metrics import recall_score, roc_auc_score
+
+from benchmarks import fewshot
+from semix_jax import Classifier
+from semix_jax.cli import process
+from semix_jax.data import tables
+from semix_jax.results.scores import calibration_error
+
+Figures = Iterator[tuple[str, float]]
+_WITHHELD, _SPOILT, _ADDED = 20, 0.1, 20
+_LOOP_TASKS = "sst2", "trec", "subj", "amazon_counterfactual", "sst1"
+
+
+def novelty(folder: Path, split: int) -> Figures:
+    texts, labels = _read(folder / "banking77", f"train_{split}")
+    new, truth = _read(folder / "banking77", "eval")
+    questions, _ = _read(folder / "trec", "eval")
+    model = Classifier("fast").fit(texts, labels)
+    is_question = np.arange(len(new) + len(questions)) >= len(new)
+    yield "AUROC against TREC", roc_auc_score(is_question, model.novelty([*new, *questions]))
+    answers = model.predict(questions, abstain=True)
+    yield "TREC questions with no label", np.mean([label is None for label in answers])
+
+    withheld = np.random.default_rng(split).choice(np.unique(labels), _WITHHELD, replace=False)
+    is_kept = ~np.isin(labels, withheld)
+    model.fit(texts[is_kept], labels[is_kept])
+    yield "AUROC of withheld classes", roc_auc_score(np.isin(truth, withheld), model.novelty(new))
+
+
+def audit(folder: Path, split: int) -> Figures:
+    texts, truth = _read(folder / "banking77", f"train_{split}")
+    rng, labels = np.random.default_rng(split), truth.copy()
+    spoilt = rng.choice(len(truth), round(_SPOILT * len(truth)), replace=False)
+    for row in spoilt:
+        labels[row] = rng.choice(np.setdiff1d(truth, truth[row]))
+    top = Classifier("fast").audit(texts, labels)[: len(spoilt)]
+    caught = [found for found in top if found["row"] - 1 in spoilt]
+    yield "changed rows in the top tenth", len(caught) / len(spoilt)
+    is_mended = [found["suggested"] == truth[found["row"] - 1] for found in caught]
+    yield "of those, suggested the true label", np.mean(is_mended)
+
+
+def suggest(folder: Path, split: int) -> Figures:
+    for task, model, (texts, labels), (pool, truth), scoring in _loops(folder, split):
+        suggested = [found["row"] - 1 for found in model.suggest(pool, _ADDED)]
+        scores = []
+        for rows in (suggested, range(_ADDED)):
+            picked = [False] * len(texts) + [rows is suggested] * _ADDED
+            added = [*texts, *pool[rows]], [*labels, *truth[rows]]
+            scores.append(model.fit(*added, unlabelled=pool, picked=picked).score(*scoring))
+        for title in (task, "all tasks"):
+            yield f"{title} suggested - random", scores[0] - scores[1]
+
+
+def corrections(folder: Path, split: int) -> Figures:
+    """Twice, ten of the pool's mistakes are corrected and the model is fitted again."""
+    for _, model, (texts, labels), (pool, truth), (new, answers) in _loops(folder, split):
+        first = len(texts)
+        yield from _trust(model, new, answers, "before")
+        for _ in range(2):
+            wrong = np.flatnonzero((model.predict(pool) != truth) & ~np.isin(pool, texts))[:10]
+            texts, labels = [*texts, *pool[wrong]], [*labels, *truth[wrong]]
+            model.fit(texts, labels, unlabelled=pool, picked=np.arange(len(texts)) >= first)
+        yield from _trust(model, new, answers, "after")
+
+
+def _trust(model: Classifier, texts: np.ndarray, truth: np.ndarray, when: str) -> Figures:
+    probabilities = model.predict_proba(texts)
+    predicted = model.classes_[probabilities.argmax(axis=1)]
+    balanced = recall_score(truth, predicted, average="macro")
+    yield f"balanced accuracy {when}", balanced
+    yield f"error of the estimate {when}", abs(model.estimate_["balanced_accuracy"] - balanced)
+    yield f"calibration error {when}", calibration_error(predicted == truth, probabilities.max(1))
+
+
+def _loops(folder: Path, split: int) -> Iterator[tuple]:
+    """One random half of the evaluation rows is the unlabelled pool, and the other half scores."""
+    for task in _LOOP_TASKS:
+        train, (new, truth) = _read(folder / task, f"train_{split}"), _read(folder / task, "eval")
+        halves = np.array_split(np.random.default_rng(split).permutation(len(new)), 2)
+        pool, scoring = ((new[rows], truth[rows]) for rows in halves)
+        yield task, Classifier("frozen").fit(*train, unlabelled=pool[0]), train, pool, scoring
+
+
+def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    rows = tables.read(folder / f"{name}.jsonl", tables.Hints()).rows
+    return np.array([row.text[0] for row in rows]), np.array([row.label for row in rows])
+
+
+def main() -> None:
+    scenarios = {scenario.__name__: scenario for scenario in (novelty, audit, suggest, corrections)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("scenario", choices=scenarios)
+    parser.add_argument("--splits", type=int, default=5)
+    arguments = parser.parse_args()
+    process.prepare()
+    fewshot.add_presets()
+    figures: dict[str, list[float]] = {}
+    for split in range(arguments.splits):
+        for name, value in scenarios[arguments.scenario](arguments.folder, split):
+            figures.setdefault(name, []).append(value)
+            print(json.dumps({"split": split, name: value}), flush=True)
+    for name, values in figures.items():
+        half = scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values)
+        print(f"{name}: {100 * np.mean(values):.1f} ± {100 * half:.1f} (95% interval)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A fitted model: its answers, its folder, and what it says of itself. It needs no JAX."""

@@ -1,0 +1,176 @@
+"""A fitted classifier: encoders whose heads' logits add up, and what it kept of its rows."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.stats.estimates import Evidence, Limits
+from semix_jax.classifier.stats.heads import Linear
+from semix_jax.classifier.stats.neighbours import NeighbourIndex
+from semix_jax.classifier.views.reader import Reader
+from semix_jax.data.labels import Text, label_name, text_fields, text_hash
+from semix_jax.data.tokenization.windows import max_length
+from semix_jax.errors import UsageError
+from semix_jax.targets import Prediction, Target
+
+_log = logging.getLogger(__name__)
+NEAREST = 3
+
+
+class Member(NamedTuple):
+    base_model: str
+    reader: Reader
+    head: Linear
+
+
+class Memory(NamedTuple):
+    """The rows from which novelty is measured."""
+
+    numbers: np.ndarray  # In the training file.
+    targets: np.ndarray
+    neighbours: NeighbourIndex
+    texts: Sequence[Text] | None  # Unless they were left out of the model folder.
+
+
+class Seen(NamedTuple):
+    """The texts whose labels the model has learnt, so that no count credits it with them."""
+
+    hashes: np.ndarray  # Those that were held out come first.
+    probabilities: np.ndarray  # Theirs, from the folds that held them out.
+
+    @classmethod
+    def of(cls, texts: Sequence[Text], probabilities: np.ndarray) -> Self:
+        """Takes zeros for the texts that were never held out."""
+        was_held_out = probabilities.any(axis=1)
+        hashes = np.array(list(map(text_hash, texts)), np.int64)
+        return cls(
+            np.r_[hashes[was_held_out], hashes[~was_held_out]],
+            probabilities[was_held_out].astype(np.float32),
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Ensemble:
+    settings: Settings
+    reads_pairs: bool
+    members: tuple[Member, ...]
+    rows: Memory
+    seen: Seen
+    evidence: Evidence
+    class_mix: np.ndarray
+    teacher: dict[str, Any] | None = None  # For a student, how it compares. See `distill`.
+
+    @property
+    def target(self) -> Target:
+        return self.evidence.target
+
+    def read(
+        self, texts: Sequence[Text], title: str | None = None
+    ) -> tuple[Prediction, list[np.ndarray]]:
+        """Returns the prediction, and each member's vectors of the whole texts.
+
+        A title shows progress bars.
+        """
+        vectors = self.vectors(texts, title)
+        return self.predict(vectors), [own[:, 0] for own in vectors]
+
+    def vectors(self, texts: Sequence[Text], title: str | None = None) -> list[np.ndarray]:
+        """Returns each member's [texts, parts, width] vectors."""
+        self.check_texts(texts)
+        return [member.reader(texts, title) for member in self.members]
+
+    def predict(
+        self, vectors: Sequence[np.ndarray], novelty: np.ndarray | None = None
+    ) -> Prediction:
+        """Takes the texts' novelty too, if it is at hand."""
+        scores = [member.head(own) for member, own in zip(self.members, vectors, strict=True)]
+        logits = np.sum(scores, axis=0, dtype=float)
+        if not np.isfinite(logits).all():
+            raise UsageError("The model's weights are damaged. Copy its folder again, or refit it.")
+        probabilities = self.target.predict(logits).probabilities
+        if doubt := self.evidence.doubt:
+            if novelty is None:
+                novelty = self.index.novelty([own[:, 0] for own in vectors])
+            probabilities = doubt(probabilities, novelty)
+        return self.target.decide(probabilities)
+
+    def answers(
+        self,
+        texts: Sequence[Text],
+        title: str | None = None,
+        *,
+        limits: Limits | None = None,
+        explain: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Returns the lines of `semix predict`. A text past the limits gets no label."""
+        vectors, nearest = self.vectors(texts, title), None
+        if explain or len(self.rows.numbers):
+            nearest = self.index.nearest([own[:, 0] for own in vectors], NEAREST if explain else 1)
+        novelty = nearest[0][:, 0] if nearest else None
+        probabilities, chosen, confidence = self.predict(vectors, novelty)
+        names, key = list(map(label_name, self.target.classes)), self.target.key
+        answers = [
+            {
+                key: label,
+                "confidence": float(confidence[row]),
+                "probabilities": dict(zip(names, probabilities[row].tolist(), strict=True)),
+                "novelty": None,
+            }
+            for row, label in enumerate(self.target.decode(chosen))
+        ]
+        if not nearest:
+            return answers
+        for text, answer, distances, rows in zip(texts, answers, *nearest, strict=True):
+            answer["novelty"] = float(distances[0])
+            if limits and (not any(text) or limits.exclude(distances[0], answer["confidence"])):
+                answer[key] = None
+            if explain:
+                answer["nearest"] = list(map(self._neighbour, rows, distances))
+        return answers
+
+    @property
+    def index(self) -> NeighbourIndex:
+        if not len(self.rows.numbers):
+            raise UsageError("This model kept nothing of its training rows. Fit it again.")
+        return self.rows.neighbours
+
+    def estimate(self) -> dict[str, Any] | None:
+        return self.evidence.estimate(self.rows.targets)
+
+    def without_texts(self) -> "Ensemble":
+        return dataclasses.replace(self, rows=self.rows._replace(texts=None))
+
+    def check_texts(self, texts: Sequence[Text]) -> None:
+        for size in {len(text) for text in texts}:
+            self.check_size(size)
+
+    def check_size(self, sentences: int) -> None:
+        if sentences != 1 + self.reads_pairs:
+            kinds = ("single texts", "pairs of texts")
+            raise UsageError(
+                f"The model was fitted on {kinds[self.reads_pairs]}, and these are "
+                f"{kinds[not self.reads_pairs]}. Give {kinds[self.reads_pairs]}."
+            )
+
+    def count_cut(self, texts: Sequence[Text]) -> int:
+        """Counts the texts that some member reads only in part."""
+        cut = [member.reader.cuts(texts) for member in self.members]
+        return int(np.any(cut, axis=0).sum())
+
+    def warn_of_cut(self, count: int) -> None:
+        if count:
+            most = min(max_length(member.reader.encoder.tokenizer) for member in self.members)
+            _log.warning("Warning: %d text(s) were truncated to %d tokens.", count, most)
+
+    def _neighbour(self, row: int, distance: float) -> dict[str, Any]:
+        numbers, targets, _, texts = self.rows
+        return {
+            "row": int(numbers[row]),
+            **text_fields((None,) * (1 + self.reads_pairs) if texts is None else texts[row]),
+            self.target.key: self.target.decode(targets[[row]])[0],
+            "distance": float(distance),
+        }

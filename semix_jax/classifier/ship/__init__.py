@@ -1,0 +1,1 @@
+"""A small model to ship: distilling, and the export to ONNX."""

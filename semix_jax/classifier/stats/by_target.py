@@ -1,0 +1,210 @@
+"""The statistics that differ with the kind of target. Nothing else asks which kind it has."""
+
+import abc
+import dataclasses
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import scipy.special
+
+from semix_jax.classifier.stats import calibration, class_mix, heads
+from semix_jax.classifier.stats.calibration import Scaling
+from semix_jax.classifier.stats.cross_validation import Fit, held_out
+from semix_jax.classifier.stats.heads import Linear, Probe, agreement, size
+from semix_jax.classifier.stats.rows import Rows, TrainingRows
+from semix_jax.targets import MultiLabel, SingleLabel, Target
+
+FACTOR_SPREAD = 0.5  # Of the logarithm of the factor from scores to logits, about its usual size.
+TRAINED_GAIN = 1.7  # Training rows score so many times as high as new texts do.
+LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
+MULTI_LABEL_RIDGES = (0.3, 1.0, 3.0)  # Left-out rows choose one.
+START_LENGTH = 5.0  # Of each class's direction in the head that fine-tuning starts from.
+NAMES_AT_START = 2.0  # The weight of the classes' names in that head.
+ROUNDS, ALIGNED_ROUNDS = 4, 2  # In the first rounds, the pseudo-labels must follow the class mix.
+ALIGNMENT_SHARPNESS = 8.0  # The size of the logits that are aligned, so that they are nearly hard.
+PSEUDO_ROWS, MULTI_LABEL_PSEUDO_ROWS = 500, 100  # All pseudo-labels together weigh as many rows.
+
+Labeller = Callable[[np.ndarray], Rows]
+"""Gives pseudo-labels for scores."""
+
+
+class Statistics(abc.ABC):
+    """`fits` are always those of the folds, and last the final one."""
+
+    probe: type[Probe]
+
+    @abc.abstractmethod
+    def expected_mix(self, train: TrainingRows) -> np.ndarray:
+        """Returns the class mix as the labelled rows alone show it."""
+
+    @abc.abstractmethod
+    def estimated_mix(self, train: TrainingRows, fits: Sequence[Fit]) -> np.ndarray:
+        """Compares how the folds score their held-out rows and the unlabelled texts."""
+
+    def final_mix(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> np.ndarray:
+        """Returns the mix to decide by, once the heads have learnt from the unlabelled texts."""
+        return mix
+
+    @abc.abstractmethod
+    def pseudo_labellers(
+        self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray
+    ) -> list[Labeller]:
+        """Returns one for each round of self-training."""
+
+    @abc.abstractmethod
+    def scaling(self, scores: np.ndarray, rows: Rows, train: Rows) -> Scaling:
+        """Calibrates scores of rows that the model did not see, for the rows' balanced weights."""
+
+    @abc.abstractmethod
+    def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+        """Calibrates the final fit, for texts of that mix."""
+
+
+class DiscriminantProbe(Probe):
+    def start(self) -> tuple[Linear, np.ndarray]:
+        """The head points at each class's mean, and towards its name."""
+        means = heads.class_means(self._standardize(self._whole), self.rows)
+        head = self._standardize.head(heads.unit(means))
+        share = NAMES_AT_START * size(head(self._whole), self.rows)
+        head = head.plus(self._name_head(self._whole, self.rows).times(share))
+        length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
+        return head.times(START_LENGTH / max(length, 1e-6)), self.left_out
+
+    def _solver(self) -> heads.Solver:
+        return heads.discriminant
+
+    def _trusts(self, of_head: float, of_names: float) -> tuple[float, float]:
+        return LEAST_TRUST + of_head, of_names**2
+
+
+class SingleLabelStatistics(Statistics):
+    probe = DiscriminantProbe
+
+    def expected_mix(self, train: TrainingRows) -> np.ndarray:
+        return train.target.as_shares(class_mix.prior_rows(train))
+
+    def estimated_mix(self, train: TrainingRows, fits: Sequence[Fit]) -> np.ndarray:
+        unlabelled = np.concatenate([fit.unlabelled_scores() for fit in fits[:-1]])
+        prior = class_mix.prior_rows(train)
+        return class_mix.by_likelihood(*held_out(train, fits), unlabelled, prior)
+
+    def final_mix(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> np.ndarray:
+        logits = self.calibrate(train, fits, mix).factor * fits[-1].unlabelled_scores()
+        return class_mix.recounted(logits, mix, self.expected_mix(train))
+
+    def pseudo_labellers(
+        self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray
+    ) -> list[Labeller]:
+        def label(scores: np.ndarray) -> Rows:
+            chosen = train.target.predict(scores).chosen
+            weights = PSEUDO_ROWS / len(mix) / (chosen @ chosen.sum(axis=0))
+            return Rows(train.target, chosen, np.minimum(weights, 1))
+
+        # Later rounds are free to move a boundary to where the texts are sparse.
+        first = [lambda scores: label(aligned(scores, mix))] * ALIGNED_ROUNDS
+        return [*first, *[label] * (ROUNDS - ALIGNED_ROUNDS)]
+
+    def scaling(self, scores: np.ndarray, rows: Rows, train: Rows) -> Scaling:
+        """The only row of a class says nothing, and is left out."""
+        has_peers = rows.targets @ train.targets.sum(axis=0) > 1
+        weighted = dataclasses.replace(rows, weights=rows.balanced_weights * len(rows) * has_peers)
+        return calibration.fit(
+            scores, weighted, self._prior(rows.target, size(scores, rows)), FACTOR_SPREAD
+        )
+
+    def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+        if not fits[:-1]:
+            unit = TRAINED_GAIN * size(fits[-1].scores(fits[-1].fold.train), train)
+            if len(scores := fits[-1].unlabelled_scores()):
+                unit = max(scores.std(), 1e-6)
+            return self._prior(train.target, unit)._replace(offsets=np.log(mix))
+        scaling = self.scaling(*held_out(train, fits), train)._replace(offsets=np.log(mix))
+        if train.has_checks:
+            return calibration.fit(*held_out(train, fits, train.is_check), scaling)
+        return scaling
+
+    def _prior(self, target: Target, unit: float) -> Scaling:
+        """The best of K scores of unit size is about the root of 2 log K."""
+        return Scaling(target, np.sqrt(2 * np.log(len(target.classes))) / unit)
+
+
+def aligned(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """Shifts each class's scores until it wins about its share of the texts (Sinkhorn scaling)."""
+    logits = scores - scores.mean(axis=0)
+    logits *= ALIGNMENT_SHARPNESS / max(logits.std(), 1e-6)
+    odds, gains = scipy.special.softmax(logits, axis=1), np.ones(len(mix))
+    for _ in range(100):
+        gains *= mix / (gains * (1 / (odds @ gains) @ odds) / len(odds) + 1e-9)
+        gains = np.maximum(gains / gains.max(), 1e-150)
+    return logits + np.log(gains)
+
+
+class RidgeProbe(Probe):
+    def start(self) -> tuple[Linear, np.ndarray]:
+        """Independent logits mean nothing until they are calibrated."""
+        head, scores = next(self._fit_parts(self._whole[:, None], self.rows))
+        scaling = MultiLabelStatistics().scaling(scores, self.rows, self.rows)
+        return scaling.head(head), scaling(scores)
+
+    def _solver(self) -> heads.Solver:
+        ridges = [partial(heads.ridge, names=self.names, penalty=p) for p in MULTI_LABEL_RIDGES]
+        return max(ridges, key=lambda fit: agreement(fit(self._whole, self.rows)[1], self.rows))
+
+    def _trusts(self, of_head: float, of_names: float) -> tuple[float, float]:
+        """Every label of every row measures the head, and the ridge has the names already."""
+        return LEAST_TRUST**2 + of_head**2, 0.0
+
+
+class MultiLabelStatistics(Statistics):
+    probe = RidgeProbe
+
+    def expected_mix(self, train: TrainingRows) -> np.ndarray:
+        return (train.take(train.is_check) if train.has_checks else train).shares
+
+    def estimated_mix(self, train: TrainingRows, fits: Sequence[Fit]) -> np.ndarray:
+        unlabelled = np.concatenate([fit.unlabelled_scores() for fit in fits[:-1]])
+        return class_mix.by_reweighting(*held_out(train, fits), unlabelled, train.shares)
+
+    def pseudo_labellers(
+        self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray
+    ) -> list[Labeller]:
+        scaling = self.calibrate(train, fits, train.shares)
+
+        def label(scores: np.ndarray) -> Rows:
+            weights = np.full(len(scores), min(MULTI_LABEL_PSEUDO_ROWS / len(scores), 1))
+            return Rows(train.target, scaling.target.predict(scaling(scores)).chosen, weights)
+
+        return [label]
+
+    def scaling(self, scores: np.ndarray, rows: Rows, train: Rows) -> Scaling:
+        """Platt's scaling, with offsets along the classes' log odds and along a constant."""
+        odds = scipy.special.logit(train.shares)
+        weighted = dataclasses.replace(rows, weights=rows.balanced_weights * len(rows))
+        prior = Scaling(rows.target, 1 / size(scores, rows), odds)
+        found = calibration.fit(scores, weighted, prior, 1.0, np.stack([odds, np.ones(len(odds))]))
+        return self._with_threshold(found, scores, rows)
+
+    def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+        tested = held_out(train, fits)
+        if not fits[:-1]:  # The training rows must serve, or there would be no offsets.
+            tested = fits[-1].scores(fits[-1].fold.train), train
+        scaling = self.scaling(*tested, train)
+        shift = scipy.special.logit(mix) - scipy.special.logit(train.shares)
+        scaling = scaling._replace(offsets=scaling.offsets + shift)
+        if not train.has_checks:
+            return scaling
+        checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
+        found = calibration.fit(*checks, scaling, 1.0, np.vstack([moves, np.ones(len(mix))]))
+        return self._with_threshold(found, *checks)
+
+    def _with_threshold(self, scaling: Scaling, scores: np.ndarray, rows: Rows) -> Scaling:
+        """Calibrated probabilities give their best F1 at half of it (Lipton et al. 2014)."""
+        hits = np.cumsum(rows.targets.ravel()[np.argsort(-scaling(scores), axis=None)])
+        f1 = np.max(2 * hits / (np.arange(1, len(hits) + 1) + hits[-1]))
+        return scaling._replace(target=MultiLabel(rows.target.classes, float(f1 / 2 or 0.5)))
+
+
+def statistics_for(target: Target) -> Statistics:
+    kinds = {SingleLabel.key: SingleLabelStatistics(), MultiLabel.key: MultiLabelStatistics()}
+    return kinds[target.key]

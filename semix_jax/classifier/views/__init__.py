@@ -1,0 +1,1 @@
+"""Texts in, vectors out: frozen and fine-tuned encoders, and the store of their vectors."""

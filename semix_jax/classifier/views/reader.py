@@ -1,0 +1,73 @@
+"""Texts in, vectors out. Fitting and predicting both read this way, and through the store."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from etils import epy
+
+from semix_jax import __version__
+from semix_jax.classifier.views import store
+from semix_jax.data.labels import Text
+from semix_jax.data.tokenization import windows
+from semix_jax.data.tokenization.passages import Passages
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
+from semix_jax.onnx import embedder
+from semix_jax.runtime import accelerators
+
+with epy.lazy_imports():
+    from semix_jax import inference
+    from semix_jax.runtime import devices
+
+Embedder = Callable[[Sequence[np.ndarray], str | None], np.ndarray]
+
+
+class Reader:
+    """An encoder, and the parts of a text that it gives a vector each."""
+
+    def __init__(self, encoder: SavedEncoder, parts: Sequence[str], graph: bytes | None = None):
+        self.encoder, self.parts, self._saved_graph = encoder, tuple(parts), graph
+
+    def __call__(self, texts: Sequence[Text], title: str | None = None) -> np.ndarray:
+        """Returns [texts, parts, width] vectors. A title shows a progress bar."""
+        passages = Passages.of(self.encoder.tokenizer, texts, self.parts)
+        keys = [hashlib.sha256(self._key + own.tobytes()).digest() for own in passages.tokens]
+        tokens, is_stored = dict(zip(keys, passages.tokens, strict=True)), store.most_bytes() > 0
+        vectors = store.find(tokens) if is_stored else {}
+        if missing := [key for key in tokens if key not in vectors]:
+            new = self._embedder([tokens[key] for key in missing], title)
+            vectors |= dict(zip(missing, new, strict=True))
+            if is_stored:
+                store.keep({key: vectors[key] for key in missing})
+        stacked = np.array([vectors[key] for key in keys], np.float32)
+        return passages.pool(stacked.reshape(len(keys), self.encoder.width))
+
+    def cuts(self, texts: Sequence[Text]) -> list[bool]:
+        """Says of each text whether some of it goes unread."""
+        if "whole" in self.parts:
+            return [windows.shortened(self.encoder.tokenizer, text) != text for text in texts]
+        return windows.are_cut(self.encoder.tokenizer, texts)
+
+    @functools.cached_property
+    def graph(self) -> bytes | None:
+        """The encoder for ONNX Runtime, unless this machine cannot convert it."""
+        return self._saved_graph or embedder.graph_of(self.encoder)
+
+    @functools.cached_property
+    def _key(self) -> bytes:
+        graph = self.graph or b""
+        described = __version__, self.encoder.checksum, self.encoder.architecture
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode() + graph).digest()
+
+    @functools.cached_property
+    def _embedder(self) -> Embedder:
+        if accelerators.are_present() or not self.graph:
+            return inference.Embedder(self.encoder.module(), devices.data_mesh())
+        return embedder.Embedder(self.encoder, self.graph)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the embedder, since devices cannot be copied to another process."""
+        return {name: value for name, value in vars(self).items() if name != "_embedder"}
