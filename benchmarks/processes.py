@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 SEMIX = sys.executable, "-m", "semix_jax"
+NO_STORE = {"SEMIX_VECTOR_STORE_MB": "0"}  # A second round would find every vector stored.
 
 
 def module(name: str) -> tuple[str, ...]:
@@ -19,7 +20,7 @@ def module(name: str) -> tuple[str, ...]:
 
 def measure(*command: object, stdin: Path | None = None, **environment: object) -> dict[str, float]:
     """Shows the command's output only if it fails."""
-    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    variables = os.environ | NO_STORE | {name: str(value) for name, value in environment.items()}
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
         Path(stdin or os.devnull).open("rb") as source,

@@ -247,7 +247,8 @@ class MultiLabel(Target):
         return special.logit(probabilities)
 
     def uninformed(self, mix: np.ndarray) -> np.ndarray:
-        return mix
+        """They stay under the threshold, so that doubt never adds a label."""
+        return np.minimum(mix, 0.99 * self.threshold)
 
     def as_shares(self, shares: np.ndarray) -> np.ndarray:
         return np.minimum(shares, 1)

@@ -8,6 +8,7 @@ from semix_jax.runtime import compile_cache
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import ONNX Runtime themselves.
 os.environ.pop("SEMIX_DATA_DIR", None)
+os.environ["SEMIX_VECTOR_STORE_MB"] = "0"  # A stored vector could hide a fault in reading.
 jax.config.update("jax_platforms", "cpu")
 # Tiny models spend their time compiling, so skip the optimiser. Four devices test sharding.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"

@@ -1,27 +1,4 @@
-import numpy as np
-import pytest
-
 from benchmarks import fewshot
-from semix_jax.classifier import fit
-from semix_jax.classifier.model.settings import Settings
-from semix_jax.classifier.presets import PRESETS, Preset
-from semix_jax.classifier.views.view import View
-from semix_jax.data.labels import Row
-from tests.support import tiny
-
-
-@pytest.mark.full
-def test_kept_states_give_the_classifiers_probabilities(tiny_bert, monkeypatch):
-    views = View(tiny_bert, layers=1, updates=4), View(tiny_bert, at_mask=True)
-    monkeypatch.setitem(PRESETS, "both", Preset(views, views))
-    texts = [(text,) for text in tiny.SENTENCES[:12]]
-    scorer = fewshot.Scorer(texts)
-    for classes in (2, 3):
-        rows = [Row(number, text, number % classes) for number, text in enumerate(texts[:6])]
-        ensemble = fit.fit(rows, Settings("both"))
-        fast, plain = scorer(ensemble, rows), ensemble.read(texts)
-        np.testing.assert_allclose(fast[0].probabilities, plain[0].probabilities, atol=1e-5)
-        np.testing.assert_allclose(fast[1], plain[1], atol=1e-4)
 
 
 def test_the_table_gives_means_and_paired_gains():

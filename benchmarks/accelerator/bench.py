@@ -13,6 +13,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from benchmarks.processes import NO_STORE
+
 Finding = tuple[str, dict[str, Any]]
 """A name, and its figures. Those of a check include `passed`."""
 
@@ -103,6 +105,7 @@ class Bench:
             "PYTHONPATH": os.pathsep.join([str(_CHECKOUT), os.environ.get("PYTHONPATH", "")]),
             "HF_HUB_OFFLINE": "1",
             "XDG_CACHE_HOME": str(cache),
+            **NO_STORE,  # Or the CPU would be handed the device's own vectors.
             "JAX_COMPILATION_CACHE_DIR": str(cache / "compiled"),
         }
         variables |= {"JAX_PLATFORMS": "cpu"} if cpu or self.is_small else {}

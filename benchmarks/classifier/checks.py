@@ -25,7 +25,7 @@ from semix_jax.runtime import atomic
 from semix_jax.targets import is_right, strata
 
 Figures = Iterator[tuple[str, float]]
-_GROUPS, _CHECKS, _REFITS = 4, (50, 200), 5  # One draw in so many trains on its checks.
+_GROUPS, _CHECKS, _REFITS = 4, (50, 200), 10  # One draw in so many trains on its checks.
 _VARIED = "banking, 13 classes", "trec", "sms_spam", "tweet_irony"
 
 
@@ -38,7 +38,9 @@ def figures(sheet: Sheet, draws: int) -> dict[str, float]:
         for size in (size for size in _CHECKS if 2 * size <= len(order)):
             is_check, own = order < size, probabilities
             if is_trained := draw % _REFITS == 0:
-                own = sheet.learn(examples, sheet.rows[is_check], seed=draw)[1]
+                own = sheet.learn(examples, sheet.rows[is_check], unlabelled=sheet.rows, seed=draw)[
+                    1
+                ]
             labels = sheet.truth[sheet.rows] & is_check[:, None]
             flags = is_check, is_check, is_check & is_trained
             answers = sheet.target.decide(own[sheet.rows])[:2]
@@ -47,7 +49,7 @@ def figures(sheet: Sheet, draws: int) -> dict[str, float]:
                 found[f"{name}, {size}"].append(value)
                 if is_trained and name in ("counts", "accuracy"):
                     found[f"{name}, trained on"].append(value)
-        if draw % (2 * _REFITS) == 0 and len(order) >= 200:
+        if draw % _REFITS == 0 and len(order) >= 200:
             for name, value in _judged(sheet, order, draw):
                 found[name].append(value)
     return {name: round(float(np.mean(values)), 4) for name, values in found.items()}
@@ -71,14 +73,17 @@ def _counted(sheet: Sheet, given: counts.Sheet, groups: np.ndarray) -> Figures:
 
 
 def _judged(sheet: Sheet, order: np.ndarray, seed: int) -> Figures:
-    """Fits ten random rows a class, alone and with 100 checks, and scores the other rows."""
+    """Fits ten random rows a class, alone and with 100 checks, and scores the other rows.
+
+    Half of those are its unlabelled texts, of which it is a little surer than of new ones.
+    """
     if sheet.target.is_multi_label:
         return
     pool, rng = np.unique(np.concatenate(sheet.examples)), np.random.default_rng(seed)
     examples = np.concatenate([rng.permutation(pool[has])[:10] for has in sheet.truth[pool].T])
     for name, size in {"no checks": 0, "100 checks": 100}.items():
         checks, rest = sheet.rows[order < size], sheet.rows[order >= size]
-        learnt, probabilities = sheet.learn(examples, checks, unlabelled=rest, seed=seed)
+        learnt, probabilities = sheet.learn(examples, checks, unlabelled=rest[::2], seed=seed)
         _, chosen, confidence = sheet.target.decide(probabilities[rest])
         truth, estimate = sheet.truth[rest], learnt.evidence.estimate(sheet.truth[examples])
         yield f"calibration error, {name}", calibration_error(is_right(truth, chosen), confidence)

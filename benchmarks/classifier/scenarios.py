@@ -1,9 +1,10 @@
-"""Novelty, the audit, suggestions and corrections, where the truth is known.
+"""Novelty, the audit, other languages and corrections, where the truth is known.
 
     python -m benchmarks.classifier.scenarios FOLDER SCENARIO [--splits N]
 
-FOLDER is laid out as for `benchmarks.fewshot`. A split's number also seeds its random choices.
-The last two scenarios fit many times, so they take `fast` without its fine-tuning.
+FOLDER is laid out as for `benchmarks.fewshot`, and `wild` beside it has the other languages.
+A split's number also seeds its random choices.
+`corrections` fits many times, so it takes `fast` without its fine-tuning.
 """
 
 import argparse
@@ -22,8 +23,19 @@ from semix_jax.data import tables
 from semix_jax.results.scores import calibration_error
 
 Figures = Iterator[tuple[str, float]]
-_WITHHELD, _SPOILT, _ADDED = 20, 0.1, 20
+_WITHHELD, _SPOILT = 20, 0.1
 _LOOP_TASKS = "sst2", "trec", "subj", "amazon_counterfactual", "sst1"
+_TOPICS = {"World": "politics", "Sports": "sports", "Sci/Tech": "science/technology"}
+_REQUESTS = {  # Model-written and model-labelled.
+    "cookbook": "how do I cook braised pork; a recipe for tomato soup; what goes into dumplings; "
+    "how to steam a fish; teach me to make fried rice; how long should noodles boil",
+    "weather": "will it rain tomorrow; what is the weather today; how cold is it outside; "
+    "the forecast for this weekend; is it sunny in the south; do I need an umbrella",
+    "train": "trains to the capital tomorrow; book me a rail ticket; when is the next express; "
+    "is there a night train north; the railway timetable; how much is a sleeper berth",
+    "music": "play a song; I want to hear some jazz; put on my playlist; find that new album; "
+    "something by a rock band; let me listen to piano pieces",
+}
 
 
 def novelty(folder: Path, split: int) -> Figures:
@@ -55,16 +67,27 @@ def audit(folder: Path, split: int) -> Figures:
     yield "of those, suggested the true label", np.mean(is_mended)
 
 
-def suggest(folder: Path, split: int) -> Figures:
-    for task, model, (texts, labels), (pool, truth), scoring in _loops(folder, split):
-        suggested = [found["row"] - 1 for found in model.suggest(pool, _ADDED)]
-        scores = []
-        for rows in (suggested, range(_ADDED)):
-            picked = [False] * len(texts) + [rows is suggested] * _ADDED
-            added = [*texts, *pool[rows]], [*labels, *truth[rows]]
-            scores.append(model.fit(*added, unlabelled=pool, picked=picked).score(*scoring))
-        for title in (task, "all tasks"):
-            yield f"{title} suggested - random", scores[0] - scores[1]
+def languages(folder: Path, split: int) -> Figures:
+    """English models meet Russian topics and Chinese requests of their own classes."""
+    news, topics = _read(folder / "ag_news", f"train_{split}")
+    is_kept = np.isin(topics, [*_TOPICS])
+    requests = [(text, name) for name, own in _REQUESTS.items() for text in own.split("; ")]
+    fits = {
+        "sib200_ru": (news[is_kept], [_TOPICS[topic] for topic in topics[is_kept]]),
+        "smp_intents_zh": tuple(zip(*requests, strict=True)),
+    }
+    for task, examples in fits.items():
+        model, (texts, truth) = (
+            Classifier("fast", split).fit(*examples),
+            _read(folder.parent / "wild" / task, "eval"),
+        )
+        is_known = np.isin(truth, model.classes_)
+        confidence = model.predict_proba(texts[is_known]).max(axis=1).mean()
+        yield f"{task} confidence", confidence
+        yield (
+            f"{task} confidence - accuracy",
+            confidence - model.score(texts[is_known], truth[is_known]),
+        )
 
 
 def corrections(folder: Path, split: int) -> Figures:
@@ -103,7 +126,9 @@ def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    scenarios = {scenario.__name__: scenario for scenario in (novelty, audit, suggest, corrections)}
+    scenarios = {
+        scenario.__name__: scenario for scenario in (novelty, audit, languages, corrections)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("scenario", choices=scenarios)

@@ -42,15 +42,16 @@ def count(
     target, truth = _truth(ensemble.target, labels)
     names, groups = ([], np.zeros(len(truth), int)) if by is None else numbered(by, truth.shape[1])
     is_labelled = np.array([label is not None for label in labels], bool)
-    probabilities, hashes, is_empty, is_learnt = _read(ensemble, texts, len(truth))
+    probabilities, hashes, is_empty, is_in_memory = _read(ensemble, texts, len(truth))
     predicted = ensemble.target.decide(probabilities).chosen
 
     # The model knows the labels that it learnt, so those rows count as a fold predicted them.
     seen = {own: at for at, own in enumerate(ensemble.seen.hashes.tolist())}
     places = np.array([seen.get(own, -1) for own in hashes.tolist()], int)
     is_held_out = (places >= 0) & (places < len(ensemble.seen.probabilities)) & is_labelled
+    is_learnt = places >= 0 if seen else is_in_memory  # Older folders have only the vectors.
     probabilities[is_held_out] = ensemble.seen.probabilities[places[is_held_out]]
-    if (is_spoilt := is_check & ~is_held_out & (is_learnt | (places >= 0))).any():
+    if (is_spoilt := is_check & ~is_held_out & is_learnt).any():
         _log.warning(
             "%d check(s) count only as labels: the model learnt them, and no fold held them out.",
             is_spoilt.sum(),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -150,9 +151,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         rows, _ = arrays.as_rows(X, y, self.classes_.tolist())
         if len(rows) < len(chosen):
             raise UsageError("Some texts have no label to score. Leave them out.")
-        pairs = zip(rows, self._ensemble.target.decode(chosen), strict=True)
+        classes = self._ensemble.target.classes
         is_right = [
-            {*map(label_key, labels_of(row.label))} == {*map(label_key, own)} for row, own in pairs
+            {*map(label_key, labels_of(row.label))} == {*map(label_key, compress(classes, own))}
+            for row, own in zip(rows, chosen, strict=True)
         ]
         return float(np.average(is_right, weights=sample_weight))
 

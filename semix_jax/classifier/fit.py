@@ -1,5 +1,6 @@
 """The whole fit: labelled rows and unlabelled texts in, a calibrated ensemble out."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
 
@@ -51,7 +52,9 @@ def fit(
     learnt = learning.learn(train.rows, folds, encoded, mix, keeps_novel_texts=train.has_names)
 
     members = tuple(map(Member, (each.view.model for each in views), readers, learnt.heads))
-    memory = Memory(train.numbers, examples.targets, learnt.neighbours, examples.texts)
+    foreign = encoding.foreign_vectors(readers, [*examples.texts, *unlabelled])
+    neighbours = dataclasses.replace(learnt.neighbours, foreign=foreign)
+    memory = Memory(train.numbers, examples.targets, neighbours, examples.texts)
     seen = Seen.of(examples.texts, learnt.probabilities)
     ensemble = Ensemble(
         settings, examples.has_pairs, members, memory, seen, learnt.evidence, learnt.mix

@@ -69,11 +69,10 @@ MULTILINGUAL_PRESETS = {
     ),
     "paper": Preset(singles=(_MULTILINGUAL_BERT,), pairs=(_MULTILINGUAL_BERT,)),
 }
-FOREIGN_SHARE = 0.1  # From this share of texts in other languages, the second table is used.
 
 
 def table_for(foreign_share: float) -> dict[str, Preset]:
-    return MULTILINGUAL_PRESETS if foreign_share >= FOREIGN_SHARE else PRESETS
+    return MULTILINGUAL_PRESETS if foreign_share >= languages.FOREIGN_SHARE else PRESETS
 
 
 def choose_views(
@@ -89,7 +88,7 @@ def choose_views(
     if by_names and not unlabelled:  # A single word says too little of its language.
         examples = [(" ".join(name for (name,) in names),)]
     share = max(map(languages.foreign_share, (examples, unlabelled)))
-    is_foreign, preset = share >= FOREIGN_SHARE, table_for(share)[settings.preset]
+    is_foreign, preset = share >= languages.FOREIGN_SHARE, table_for(share)[settings.preset]
     if by_names and not preset.names:
         raise UsageError(f"The preset {settings.preset} needs examples. Choose another.")
     distinct: dict[tuple[str, bool], View] = {}

@@ -65,8 +65,9 @@ class TrainingSet(NamedTuple):
         for warning in warnings:
             _log.warning(warning)
         is_check = np.array([text_key(text) in checked for text in train.texts])
-        is_picked = np.array([row.is_picked for row in rows]) & ~is_check
-        origins = is_picked, is_check, near_copies.groups(train.texts, train.strata)
+        # Of two labels for one text, one is wrong whatever the model says.
+        is_picked = np.array([r.is_picked or text_key(r.text) in survey.conflicts for r in rows])
+        origins = is_picked & ~is_check, is_check, near_copies.groups(train.texts, train.strata)
         numbers = np.array([row.number for row in rows])
         return cls(train, TrainingRows(target, train.targets, train.weights, *origins), numbers)
 

@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Sequence
+from importlib import resources
 from typing import Any
 
 import numpy as np
 
 from semix_jax.data.labels import Text
 
+FOREIGN_SHARE = 0.1  # From this share of texts in other languages, a set does not count as English.
 _SAMPLE, _CHARACTERS = 500, 1000
 # A short English text often fits another language a little better, but seldom ten times.
 _ODDS = 10
@@ -28,6 +30,12 @@ def foreign_share(texts: Sequence[Text]) -> float:
         if _other_language(" ".join(dict.fromkeys(sides))):
             foreign.update(their_rows)
     return len(foreign) / max(len(rows), 1)
+
+
+def samples() -> list[Text]:
+    """Returns model-written sentences on no subject, in common languages other than English."""
+    file = resources.files("semix_jax.data").joinpath("other_languages.txt")
+    return list(zip(file.read_text("utf-8").splitlines()))
 
 
 def _other_language(text: str) -> str | None:

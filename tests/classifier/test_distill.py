@@ -3,11 +3,9 @@ import json
 
 import numpy as np
 import pytest
-import scipy.special
 
 from semix_jax import Classifier
 from semix_jax.classifier.ship import distill
-from semix_jax.classifier import presets
 from semix_jax.cli import semix
 from semix_jax.data.examples import Examples
 from semix_jax.targets import MultiLabel, SingleLabel
@@ -73,7 +71,8 @@ def test_the_texts_kept_aside_are_not_learnt_from(teacher, bag_of_words, monkeyp
     aside = list({*TEXTS} - {text for (text,) in learnt})
     assert len(aside) == 20
     assert student.agreement_ == np.mean(student.predict(aside) == teacher.predict(aside))
-    kept = student._ensemble.evidence.typical.probabilities[:, 0]
+    evidence = student._ensemble.evidence
+    kept = evidence.doubt(*evidence.typical)[:, 0]
     np.testing.assert_allclose(
         np.sort(kept), np.sort(student.predict_proba(aside)[:, 0]), atol=1e-5
     )
@@ -93,9 +92,9 @@ def test_a_student_has_few_layers_only_if_they_prove_enough(
         return trained(view, pretrained, train, settings)
 
     monkeypatch.setattr(distill, "_trained", spoiling)
-    monkeypatch.setattr(presets, "FEW_LAYERS", 1)
+    monkeypatch.setattr(distill, "FEW_LAYERS", 1)
     student = teacher.distill(texts_of(count, 1)[0], encoder=bag_of_words)
-    assert student._ensemble.members[0].encoder.config["num_hidden_layers"] == layers
+    assert student._ensemble.members[0].reader.encoder.config["num_hidden_layers"] == layers
     assert np.mean(student.predict(NEW) == teacher.predict(NEW)) > 0.9
 
 
@@ -118,7 +117,7 @@ def test_accuracy_lost_by_hand(target, expected):
 def test_agreement_on_the_common_class_says_nothing_of_a_rare_one(target, rare, is_proven):
     taught = target.decide(np.repeat([[0.99, 0.01], [0.01, 0.99]], [2000 - rare, rare], axis=0))
     lost = distill._accuracy_lost(taught, taught.chosen[:200], target)
-    assert (lost <= presets.MOST_ACCURACY_LOST) == is_proven
+    assert (lost <= distill.MOST_ACCURACY_LOST) == is_proven
 
 
 def test_long_texts_with_several_labels(bag_of_words):
@@ -137,12 +136,6 @@ def test_softening_takes_the_root_of_the_odds(target):
     taught = Examples([("a",)], target, np.array([[0.9, 0.1]]), np.ones(1))
     softened = target.predict(distill._soft_logits(taught, 1e-4)).probabilities
     np.testing.assert_allclose(softened, [[0.75, 0.25]])
-
-
-def test_the_factor_undoes_overconfidence():
-    logits = np.random.default_rng(0).normal(size=(50, 3))
-    factor = distill._factor(4 * logits, scipy.special.softmax(logits, 1), SingleLabel((0, 1, 2)))
-    assert factor == pytest.approx(0.25, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
 from semix_jax import Classifier
-from semix_jax.classifier.views import layers as features
 from semix_jax.classifier import fit
+from semix_jax.classifier.views import layers
+from semix_jax.data.class_names import as_words
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -33,7 +34,7 @@ def fitted(tiny_bert, one_device):
 def test_it_learns_from_a_tuned_view_and_a_frozen_one(fitted, tiny_bert):
     assert fitted.predict(NEW).tolist() == fitted.classes_.tolist() == ["billing", "delivery"]
     start = tiny.model(tiny.backbone(tiny_bert)).encoder
-    pooled, cloze = (member.encoder.module() for member in fitted._ensemble.members)
+    pooled, cloze = (member.reader.encoder.module() for member in fitted._ensemble.members)
     assert (pooled.spec.readout.mask_id, cloze.spec.readout.mask_id) == (None, 4)
     for encoder, is_tuned in ((pooled, True), (cloze, False)):
         assert (
@@ -74,9 +75,9 @@ def test_labels_that_mean_nothing_are_learnt_but_not_trusted(tiny_bert):
     texts, labels = [" ".join(words[i : i + 2]) for i in range(0, 90, 2)], [0, 1, 2] * 10
     model = Classifier("fast", encoder=tiny_bert).fit(texts[:30], labels)
     assert model.score(texts[:30], labels) > 0.6
-    assert model.estimate_["interval"][0] <= 1 / 3
-    # Thirty rows outweigh only part of the prior, which expects that something can be learnt.
-    assert model.predict_proba(texts[30:]).max(axis=1).mean() < 0.6
+    assert model.estimate_["interval"][0] < 1 / 3
+    # Any new answer is more likely to be wrong than right, and the model must say so.
+    assert model.predict_proba(texts[30:]).max(axis=1).mean() < 0.5
 
 
 def test_texts_that_the_encoder_cannot_tell_apart_give_no_confidence(fitted):
@@ -227,7 +228,7 @@ def test_gaps_in_the_labels_are_unlabelled_rows(passed):
     labels, weights = [None, "x", np.nan, " ", "y", None], [1, 2, 3, 0, 5, 6]
     picked = pandas.Series([True, False, False, False, True, False])
     Classifier().fit(iter("abcdeB"), labels, weights, unlabelled=["f", "", "E"], picked=picked)
-    assert passed["rows"] == [(2, ("b",), "x", False), (5, ("e",), "y", True)]
+    assert passed["rows"] == [(2, ("b",), "x", False, False), (5, ("e",), "y", True, False)]
     assert passed["weights"].tolist() == [2, 5]
     assert sorted(passed["unlabelled"]) == [("a",), ("c",), ("f",)]
     with pytest.raises(ValueError, match="picked must be 2 booleans"):
@@ -276,13 +277,8 @@ def test_texts_must_be_of_the_fitted_kind(fitted):
 
 
 def test_names_are_words_only_if_all_have_letters():
-    assert features.as_words(["Card_arrival", "top-up"]) == ["card arrival", "top up"]
-    assert (
-        features.as_words([0, 1])
-        == features.as_words(["1", "a"])
-        == features.as_words([True, 2])
-        == []
-    )
+    assert as_words(["Card_arrival", "top-up"]) == ["card arrival", "top up"]
+    assert as_words([0, 1]) == as_words(["1", "a"]) == as_words([True, 2]) == []
 
 
 def test_class_names_outlast_cross_val_predict(fitted):
@@ -330,7 +326,7 @@ def test_scikit_learns_checks_that_need_no_numeric_features(check):
 
 
 def test_past_the_bound_on_memory_nothing_is_cached_and_the_model_is_the_same(fitted, monkeypatch):
-    monkeypatch.setattr(features, "_MOST_CACHED_BYTES", 1000)
-    monkeypatch.delattr(features, "cache_lower_layers")
+    monkeypatch.setattr(layers, "_MOST_CACHED_BYTES", 1000)
+    monkeypatch.delattr(layers, "cache_lower_layers")
     found = clone(fitted).fit(TEXTS, LABELS).predict_proba(NEW)
     np.testing.assert_allclose(found, fitted.predict_proba(NEW), atol=1e-4)

@@ -2,6 +2,7 @@ import http.client
 import json
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -64,8 +65,43 @@ def test_the_readmes_snippet_and_the_script_run(fitted, exported, python):
     assert_same_answers(fitted, list(map(json.loads, printed.splitlines())), TEXTS, rate=0.3)
     done = subprocess.run([*python, exported / "predict.py"], input=b"\xff", capture_output=True)
     assert done.returncode == 1 and done.stderr.startswith(b"error:")
+    assert json.loads((exported / "classes.json").read_bytes()) == fitted.classes_.tolist()
     held = b"".join(file.read_bytes() for file in exported.glob("*.*"))
     assert not any(text.encode() in held for text in TEXTS)
+
+
+def test_the_script_reads_the_file_that_it_is_given(exported, python, tmp_path):
+    def run(name):
+        command = [*python, exported / "predict.py", tmp_path / name]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+
+    for name in ("texts.txt", "texts.csv"):
+        (tmp_path / name).write_text("\n".join(TEXTS))
+    assert len(run("texts.txt").stdout.splitlines()) == len(TEXTS)
+    for done in map(run, ("texts.csv", "missing.txt")):
+        assert (done.returncode, done.stdout, done.stderr[:6]) == (1, b"", b"error:")
+
+
+def test_a_full_disk_ends_with_one_line_and_leaves_nothing(tmp_path):
+    # The graph is converted first, since it would not fit either.
+    code = """
+import resource, signal, sys
+from semix_jax.cli import semix
+from semix_jax.onnx import graphs
+
+def convert(*request, convert=graphs.convert):
+    graph = convert(*request)
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+    return graph
+
+graphs.convert = convert
+semix.main(sys.argv[1:])
+"""
+    arguments = "export", Path(__file__).with_name("format_3"), "--out", tmp_path / "out"
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert done.returncode == 1 and not any(tmp_path.iterdir())
+    assert re.fullmatch("error: .*the disk has room.\n", done.stderr)
 
 
 def test_the_service_in_the_docs(fitted, exported, python):
@@ -89,7 +125,7 @@ def test_pairs_with_short_and_long_sides(tiny_bert, python, tmp_path):
 def test_long_texts_with_several_labels(tiny_bert, python, tmp_path):
     texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 4
     model, new = Classifier("fast", encoder=tiny_bert).fit(texts, labels), [*NEW, *texts[:3]]
-    assert len(model._ensemble.members[0].parts) == 3
+    assert len(model._ensemble.members[0].reader.parts) == 3
     model.export(tmp_path)
     assert_same_answers(model, exports.answers(python, tmp_path, new), new)
 

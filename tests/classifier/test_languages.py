@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
-from semix_jax.classifier.views import layers as features
+from semix_jax import Classifier
 from semix_jax.classifier.model.settings import Settings
-from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS
+from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS, choose_views
 from tests.support import tiny
 
 RUSSIAN = ["С меня дважды списали деньги", "Пришлите счёт", "Посылка опаздывает", "Где мой заказ?"]
@@ -16,7 +16,7 @@ def views(texts, unlabelled=(), **settings):
         [t if isinstance(t, tuple) else (t,) for t in x] for x in (texts, unlabelled)
     )
     train = tiny.examples([0] * len(texts), texts)
-    return features.choose_views(Settings(**settings), train, unlabelled)
+    return choose_views(Settings(**settings), train, unlabelled)
 
 
 @pytest.mark.parametrize(
@@ -53,3 +53,13 @@ def test_the_users_encoder_gets_no_english_template():
     assert [(view.model, view.at_mask) for view in views(RUSSIAN, encoder="mine")] == [
         ("mine", False)
     ]
+
+
+@pytest.mark.full
+def test_an_english_model_is_at_chance_on_other_languages_and_abstains(one_device):
+    train, new = tiny.DEMO.train, tiny.DEMO.evaluation
+    model = Classifier("fast").fit(train.texts, train.target.decode(train.targets))
+    foreign = [*RUSSIAN, *OTHERS, "Me han cobrado dos veces la misma compra"]
+    assert model.predict_proba(foreign).max(axis=1).mean() < 1 / 5 + 0.1
+    assert model.predict(foreign, abstain=True).tolist() == [None] * 9
+    assert model.predict_proba(new.texts).max(axis=1).mean() > 0.75

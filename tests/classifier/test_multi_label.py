@@ -12,15 +12,13 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from semix_jax import Classifier
-from semix_jax.classifier.stats import calibration
-from semix_jax.classifier.stats import heads
+from semix_jax.classifier.stats import by_target, heads
 from semix_jax.cli import semix
 from semix_jax.data import arrays
-from semix_jax.data.examples import Examples
 from semix_jax.experiment import runner
 from semix_jax.results import table
-from semix_jax.targets import MultiLabel
 from tests.support import tiny
+from tests.support.vectors import rows as examples
 
 pytestmark = pytest.mark.usefixtures("one_device")
 WORDS = {"billing": "invoice payment", "delivery": "parcel tracking", "login": "password account"}
@@ -31,15 +29,10 @@ def text(labels, end):
     return " ".join([*(WORDS[label] for label in labels or ()), *["the the"] * (not labels), end])
 
 
+STATISTICS = by_target.MultiLabelStatistics()
 LABELS = SETS * 4
 TEXTS = [text(labels, end) for end in ("my", "is", "it", "a") for labels in SETS]
 NEW = [text(labels, "and") for labels in SETS]
-
-
-def examples(targets, weights=None):
-    rows, classes = targets.shape
-    weights = np.ones(rows) if weights is None else weights
-    return Examples([("",)] * rows, MultiLabel(tuple(range(classes))), targets, weights)
 
 
 def write(name, texts, labels):
@@ -87,7 +80,7 @@ def test_scaling_finds_the_true_probabilities_and_the_best_threshold():
     scores = rng.normal(size=(4000, 4))
     chances = scipy.special.expit(2 * scores + [-1, -2, -3, -4])
     truth = rng.random(scores.shape) < chances
-    scaling = calibration.fit_scaling(scores, examples(truth))
+    scaling = STATISTICS.scaling(scores, examples(truth), examples(truth))
     found = scaling.target.predict(scaling(scores))
     assert np.abs(found.probabilities - chances).mean() < 0.01
     f1 = [scaling.target.scores(truth, chances > cut)["micro_f1"] for cut in np.arange(0, 1, 0.1)]
@@ -151,9 +144,9 @@ def test_a_class_of_three_rows_is_found_beside_classes_of_forty():
         return (targets @ centres + 1.5 * rng.normal(size=(len(targets), 200)))[:, None], targets
 
     (vectors, targets), (new, truth) = sample(counts), sample(50)
-    probe = heads.Probe(vectors, examples(targets), np.zeros((9, 200)))
+    probe = STATISTICS.probe(vectors, examples(targets), np.zeros((9, 200)))
     head, left_out = probe.fit(vectors)
-    scaling = calibration.fit_scaling(left_out, probe.rows)
+    scaling = STATISTICS.scaling(left_out, probe.rows, probe.rows)
     chosen = scaling.target.predict(scaling(head(new))).chosen
     assert chosen[:, 5:][truth[:, 5:]].mean() > 0.95 and chosen[~truth].mean() < 0.02
 
@@ -190,7 +183,9 @@ def test_the_commands(bag_of_words, tmp_path, monkeypatch, capsys):
 
     Path("new.txt").write_text("\n".join(NEW))
     run("predict", "model", "new.txt", "--out=out.csv")
-    rows = json.loads(run("inspect", "out.csv", "--json", "--label_column=labels"))["rows"]
+    rows = json.loads(run("inspect", "out.csv", "--json", "--label_column=predicted_labels"))[
+        "rows"
+    ]
     assert [row["labels"] for row in rows] == SETS
 
     write("wrong.jsonl", [*TEXTS, NEW[3]], [*LABELS, ["billing", "login"]])

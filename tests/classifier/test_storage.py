@@ -1,14 +1,16 @@
 import json
-import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
+from sklearn.metrics import balanced_accuracy_score
 
 from semix_jax import Classifier
 from semix_jax.classifier.model import card
 from semix_jax.data import sampling
+from semix_jax.onnx import graphs
 from tests.support import tiny
 
 pytestmark = pytest.mark.usefixtures("one_device")
@@ -33,12 +35,29 @@ def test_a_moved_folder_gives_the_same_model(fitted, tmp_path):
     moved = (tmp_path / "new/first").rename(tmp_path / "moved")
     loaded = Classifier.load(moved)
     np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
-    assert (loaded.get_params(), loaded.estimate_) == (fitted.get_params(), fitted.estimate_)
+    assert loaded.get_params() == fitted.get_params() | {
+        "encoder": f"./{Path(fitted.encoder).name}"
+    }
+    assert loaded.estimate_ == fitted.estimate_
     assert loaded.explain(NEW) == fitted.explain(NEW)
-    assert {Path(name).suffix for name in contents(moved)} == {".json", ".safetensors", ".md"}
+    assert {Path(name).suffix for name in contents(moved)} == {
+        ".json",
+        ".safetensors",
+        ".onnx",
+        ".md",
+    }
     assert '- `"a\\u0060\\n# \\u003cb>"`' in (moved / "README.md").read_text()
     loaded.save(tmp_path / "again", keep_texts=True)
     assert contents(tmp_path / "again") == contents(moved)
+
+
+def test_a_folder_brings_its_graphs_and_no_path_of_its_encoder(fitted, tmp_path, monkeypatch):
+    fitted.save(tmp_path / "model")
+    fitted.export(tmp_path / "export")
+    parent = str(Path(fitted.encoder).parent).encode()
+    assert not any(parent in data for data in contents(tmp_path).values())
+    monkeypatch.delattr(graphs, "cached")
+    assert len(Classifier.load(tmp_path / "model").predict(NEW)) == len(NEW)
 
 
 def test_a_folder_of_format_1_gives_what_it_gave():
@@ -68,7 +87,12 @@ def test_a_folder_of_a_later_format_gives_what_it_gave(version, score):
     np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
     assert model.predict(texts, abstain=True).tolist() == expected["labels"]
     assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
-    assert model.estimate_[score] == pytest.approx(expected["estimate"], abs=1e-5)
+    if score == "micro_f1":
+        assert model.estimate_[score] == pytest.approx(expected["estimate"], abs=1e-5)
+    else:  # The stored figure was blended with confidence. The held-out rows alone now give it.
+        memory = safetensors.numpy.load_file(folder / "memory.safetensors")
+        hits = balanced_accuracy_score(memory["held_out.truth"], memory["held_out.predicted"])
+        assert model.estimate_[score] == pytest.approx(hits)
 
 
 @pytest.mark.parametrize("name", ["heads.safetensors", "encoder_0/model.safetensors"])
@@ -120,7 +144,7 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("classifier.json", lambda b: b.replace(b'version": 3', b'version": 4'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'version": 4', b'version": 5'), "later release"),
         ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
         ("heads.safetensors", lambda b: b[:-8], "damaged"),
         ("memory.safetensors", lambda b: b[:-8], "damaged"),
@@ -128,6 +152,7 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
         ("encoder_1/tokenizer.json", lambda b: b[:50], "damaged"),
         ("encoder_0/model.safetensors", lambda b: b[:-8], "damaged"),
         ("encoder_0/model.safetensors", lambda b: b[:-400] + bytes(400), "has changed"),
+        ("encoder_0/graph.onnx", lambda b: b"Hello\n" + b, "has changed"),
         ("heads.safetensors", lambda b: b[:-8] + bytes(8), "has changed"),
         ("encoder_0/tokenizer.json", lambda b: b.replace(b'"card"', b'"cord"'), "has changed"),
     ],
@@ -140,14 +165,12 @@ def test_a_spoilt_folder_is_refused(fitted, tmp_path, name, edit, message):
 
 
 def assert_pytorch_agrees(model, folder, new):
-    """Runs the function in the model's card."""
-    pytest.importorskip("torch")
+    in_pytorch = pytest.importorskip("tests.support.in_pytorch")
     model.save(folder)
-    snippet = re.search("```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
-    exec(snippet, scope := {})
-    theirs = [scope["probabilities"](folder, *np.atleast_1d(text).tolist()) for text in new]
+    theirs = [in_pytorch.probabilities(folder, *np.atleast_1d(text).tolist()) for text in new]
     ours = Classifier.load(folder).predict_proba(new)
-    np.testing.assert_allclose(ours, np.stack(theirs), atol=1e-4, rtol=0)
+    theirs, doubt = np.stack(theirs), model._ensemble.evidence.doubt
+    np.testing.assert_allclose(ours, doubt(theirs, model.novelty(new)), atol=1e-4, rtol=0)
     np.testing.assert_allclose(model.predict_proba(new[-1:])[0], ours[-1], atol=1e-5, rtol=0)
     assert np.ptp(ours[:, 0]) > 1e-3
 
@@ -156,14 +179,14 @@ def assert_pytorch_agrees(model, folder, new):
 @pytest.mark.parametrize(
     ("preset", "is_tiny"), [("accurate", True), ("paper", True), ("fast", False)]
 )
-def test_the_cards_function_on_pairs(preset, is_tiny, tiny_bert, tmp_path):
+def test_pytorch_agrees_on_pairs(preset, is_tiny, tiny_bert, tmp_path):
     texts, new = (list(zip(each, each[::-1], strict=True)) for each in (TEXTS, NEW))
     model = Classifier(preset, encoder=tiny_bert if is_tiny else None).fit(texts, LABELS)
     assert_pytorch_agrees(model, tmp_path, [(NEW[3], " ".join(tiny.SENTENCES[:20])), *new])
 
 
 @pytest.mark.full
-def test_the_cards_function_on_long_texts_with_several_labels(tiny_bert, tmp_path):
+def test_pytorch_agrees_on_long_texts_with_several_labels(tiny_bert, tmp_path):
     texts, labels = [f"{text} " * 9 + TEXTS[0] for text in TEXTS], [["a"], ["a", "b"], []] * 2
     assert_pytorch_agrees(Classifier(encoder=tiny_bert).fit(texts, labels), tmp_path, NEW)
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from semix_jax.classifier import fit, storage
+from semix_jax.classifier import fit
+from semix_jax.classifier.model import storage
 from semix_jax.cli import semix
 from tests.support import sheets
 

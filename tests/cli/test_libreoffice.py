@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 from openpyxl.worksheet.table import Table
 
-from semix_jax.classifier import storage
+from semix_jax.classifier.model import storage
 from semix_jax.cli import semix
 from semix_jax.data import tables
 from tests.support import sheets

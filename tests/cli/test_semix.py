@@ -123,12 +123,12 @@ def test_fit_ends_with_an_estimate_and_leaves_the_texts_out(run, tiny_bert, tmp_
     loaded = Classifier.load("model")
     held_out, (low, high) = loaded._ensemble.evidence.held_out, loaded.estimate_["interval"]
     assert (held_out.truth == held_out.chosen).all()
-    accuracy = (6 * 1.0 + 300 * held_out.confidence.mean()) / 306
     assert printed.splitlines() == [
-        f"Estimated balanced accuracy: {accuracy:.0%} (90% interval {low:.0%} to {high:.0%}), "
+        f"Estimated balanced accuracy: 100% (90% interval {low:.0%} to {high:.0%}), provisional, "
         "from 6 held-out rows.",
-        "That is the share of a class's texts that get the right label, averaged over the classes. "
-        "Held-out rows test fits that did not see them.",
+        "That is the share of a class's texts that get the right label, averaged over the classes.",
+        "Examples may be unlike the other texts. For a firm figure, run `semix predict --out`, "
+        "label 20 rows or more from the top of check_order, and fit again.",
         'Add examples of: "007", "=billing".',
         'Class mix, assumed: "007" 50%, "=billing" 50%.',
     ]
@@ -204,9 +204,7 @@ assert not {{"jax", "onnx", "scipy", "sklearn"}} & {{*sys.modules}}
 
 def test_every_command_and_flag_is_documented(capsys):
     docs = Path(__file__).parents[2] / "docs"
-    manual = "".join(
-        (docs / page).read_text("utf-8") for page in ("classifier.md", "sheets.md", "sweeps.md")
-    )
+    manual = "".join(page.read_text("utf-8") for page in docs.glob("*.md"))
 
     def help_of(*command):
         with pytest.raises(SystemExit):

@@ -19,8 +19,8 @@ def spelt(tokenizer, *texts, parts=("whole",)):
 
 def test_windows_cover_a_text_and_count_by_their_tokens(tokenizer):
     passages, words = spelt(tokenizer, ("my order is late and my card is",), ("",), ("late",))
-    assert words == ["my order is late and my", "", "late", "card is"]
-    pooled = passages.pool(np.array([[4.0], [1], [2], [8]], np.float32))
+    assert words == ["my order is late and my", "card is", "", "late"]
+    pooled = passages.pool(np.array([[4.0], [8], [1], [2]], np.float32))
     np.testing.assert_allclose(pooled[:, 0, 0], [(6 * 4 + 2 * 8) / 8, 1, 2])
 
 

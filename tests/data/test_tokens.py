@@ -1,6 +1,6 @@
 import pytest
 
-from semix_jax.data.tokenization import tokens
+from semix_jax.data.tokenization import windows
 from tests.support import tiny
 
 
@@ -8,6 +8,6 @@ from tests.support import tiny
 def test_long_pairs_are_cut_as_the_library_would_without_its_cost(sentences, tiny_bert):
     tokenizer = tiny.backbone(tiny_bert).tokenizer
     pair = tuple(" ".join(tiny.SENTENCES[:count]) for count in sentences)
-    (ours,), theirs = tokens.encode(tokenizer, [pair]), tokenizer.encode(*pair)
+    (ours,), theirs = windows.encode(tokenizer, [pair]), tokenizer.encode(*pair)
     assert (ours.ids, ours.type_ids) == (theirs.ids, theirs.type_ids)
     assert 0 < len(ours.overflowing) < 12

@@ -44,7 +44,12 @@ def test_the_state_at_the_mask_and_its_slopes_are_the_language_models(tiny_bert)
     step = 1e-2 * np.eye(tiny.WIDTH)
     rises = (logits(states[0] + step) - logits(states[0] - step)) / 2e-2
     expected = rises[:, [tiny.VOCABULARY.index(word) for word in ("order", "late")]].T
-    found = names.at_mask(loaded, np.asarray(whole.encoder.word_table.embedding[...]), ["order", "late"], np.asarray(states[:1]))
+    found = names.at_mask(
+        loaded,
+        np.asarray(whole.encoder.word_table.embedding[...]),
+        ["order", "late"],
+        np.asarray(states[:1]),
+    )
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 

@@ -29,7 +29,9 @@ def saved(loaded):
 def assert_agrees_with_jax(encoder):
     tokens = tokenize(encoder.tokenizer, TEXTS)
     expected = inference.Embedder(encoder.module(), tiny.one_device())(tokens)
-    np.testing.assert_allclose(embedder.Embedder(encoder)(tokens), expected, atol=2e-5)
+    np.testing.assert_allclose(
+        embedder.Embedder(encoder, embedder.graph_of(encoder))(tokens), expected, atol=2e-5
+    )
     assert np.median(expected.std(axis=0)) > 1e-3
 
 
@@ -61,9 +63,27 @@ def test_real_encoders(name):
 def test_a_config_that_does_not_match_the_weights_is_refused(tiny_bert):
     encoder = saved(pretrained.load(tiny_bert, 64))
     with pytest.raises(UsageError, match=r"do not match its config\.json"):
-        embedder.Embedder(
+        embedder.graph_of(
             dataclasses.replace(encoder, config=encoder.config | {"num_hidden_layers": 1})
         )
+
+
+def test_stray_output_and_odd_paths_do_not_spoil_a_graph(tiny_bert, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome!')")
+    monkeypatch.setattr(sys, "path", [tmp_path, *sys.path])
+    monkeypatch.setattr(cache, "folder", lambda name: tmp_path / name)
+    assert_agrees_with_jax(saved(pretrained.load(tiny_bert, 64)))
+
+
+def test_a_change_to_any_source_file_converts_anew(tmp_path, monkeypatch):
+    results, source = iter([b"first", b"second"]), tmp_path / "ops/neighbours.py"
+    monkeypatch.setattr(graphs, "convert", lambda *_: next(results))
+    monkeypatch.setattr(graphs, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(cache, "folder", lambda name: tmp_path / name)
+    source.parent.mkdir()
+    for code, graph in ((b"old", b"first"), (b"new", b"second")):
+        source.write_bytes(code)
+        assert graphs.cached(graphs.Signature("a:b", {}, {}, []), {}) == graph
 
 
 def test_a_graph_is_converted_once_unless_it_is_damaged(tmp_path, monkeypatch):
@@ -87,7 +107,7 @@ def test_a_graph_is_converted_once_unless_it_is_damaged(tmp_path, monkeypatch):
         "cli.commands.predict",
         "cli.commands.export",
         "classifier.estimator",
-        "classifier.standalone",
+        "classifier.ship.standalone",
     ],
 )
 def test_telemetry_is_off_before_the_runtime_loads(module):

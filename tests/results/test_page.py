@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from semix_jax.results import evaluation, page
+from semix_jax.results import counts, evaluation, page
 from semix_jax.targets import SingleLabel
 from tests.support import tiny
 
@@ -68,3 +68,20 @@ def test_many_classes_show_those_most_confused(browser, tmp_path):
     tab, _ = opened(browser, tmp_path / "report.html", *arguments)
     names = tab.locator("#confusion tbody bdi").all_inner_texts()
     assert (len(names), names[-2:]) == (20, ["c298", "c299"])
+
+
+@pytest.mark.full
+def test_the_page_of_counts_draws_each_interval_and_shows_names_as_text(browser, tmp_path):
+    figures = {"rows": 100, "predicted": 9, "estimate": 20.0, "low": 10, "high": 40, "share": 0.2}
+    found = {"rows": 100, "labelled": 30, "checked": 30, "checks_to_halve": 34}
+    found["accuracy"] = {"estimate": 0.9, "low": 0.8, "high": 0.95}
+    found["counts"] = [{"group": group, "label": MARKUP, **figures} for group in (None, MARKUP, "")]
+    counts.write(path := tmp_path / "counts.html", found, MARKUP, MARKUP)
+    (tab := browser.new_page(offline=True)).goto(path.as_uri())
+    assert tab.locator("img, script").count() == 0
+    assert tab.locator("tbody th").all_inner_texts() == [MARKUP, MARKUP, "(blank)"]
+    bar, whisker = (
+        tab.locator(f"svg {name}").first.evaluate("e => e.getBBox().width")
+        for name in ("rect", "path")
+    )
+    assert (bar, whisker) == (50, 75)

@@ -43,18 +43,18 @@ def split(tokenizer, text, part):
 
 
 def vector(model, window, readout):
-    inputs, mask = dict(input_ids=torch.tensor([window.ids])), readout["mask_id"]
+    inputs, mask = {"input_ids": torch.tensor([window.ids])}, readout["mask_id"]
     if getattr(model.config, "type_vocab_size", 0):
         inputs["token_type_ids"] = torch.tensor([window.type_ids])
     states = model(**inputs).last_hidden_state[0, readout["skipped_tokens"] :]
     if readout["pooler"]:
         own = load_file(Path(model.name_or_path) / "model.safetensors")
         return linear(states[0], own["pooler.dense.weight"], own["pooler.dense.bias"]).tanh()
-    pooled = dict(
-        cls=states[0 if mask is None else window.ids.index(mask)],
-        max=states.amax(0),
-        mean=states.mean(0),
-        mean_sqrt_len_tokens=states.sum(0) / len(states) ** 0.5,
-    )
+    pooled = {
+        "cls": states[0 if mask is None else window.ids.index(mask)],
+        "max": states.amax(0),
+        "mean": states.mean(0),
+        "mean_sqrt_len_tokens": states.sum(0) / len(states) ** 0.5,
+    }
     joined = torch.cat([pooled[name] for name in readout["poolings"]])[: readout["dimensions"]]
     return normalize(joined, dim=0) * len(joined) ** 0.5 if readout["normalized"] else joined

@@ -107,10 +107,9 @@ class Ensemble:
         explain: bool = False,
     ) -> list[dict[str, Any]]:
         """Returns the lines of `semix predict`. A text past the limits gets no label."""
-        vectors, nearest = self.vectors(texts, title), None
-        if explain or len(self.rows.numbers):
-            nearest = self.index.nearest([own[:, 0] for own in vectors], NEAREST if explain else 1)
-        novelty = nearest[0][:, 0] if nearest else None
+        vectors = self.vectors(texts, title)
+        whole = [own[:, 0] for own in vectors]
+        novelty = self.index.novelty(whole) if explain or len(self.rows.numbers) else None
         probabilities, chosen, confidence = self.predict(vectors, novelty)
         names, key = list(map(label_name, self.target.classes)), self.target.key
         answers = [
@@ -122,13 +121,15 @@ class Ensemble:
             }
             for row, label in enumerate(self.target.decode(chosen))
         ]
-        if not nearest:
+        if novelty is None:
             return answers
-        for text, answer, distances, rows in zip(texts, answers, *nearest, strict=True):
-            answer["novelty"] = float(distances[0])
-            if limits and (not any(text) or limits.exclude(distances[0], answer["confidence"])):
+        for text, answer, own in zip(texts, answers, novelty.tolist(), strict=True):
+            answer["novelty"] = own
+            if limits and (not any(text) or limits.exclude(own, answer["confidence"])):
                 answer[key] = None
-            if explain:
+        if explain:
+            nearest = self.index.nearest(whole, NEAREST)
+            for answer, distances, rows in zip(answers, *nearest, strict=True):
                 answer["nearest"] = list(map(self._neighbour, rows, distances))
         return answers
 

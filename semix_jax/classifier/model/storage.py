@@ -1,4 +1,4 @@
-"""The model folder. `docs/reference.md` describes it."""
+"""The model folder. `docs/classifier.md` describes it."""
 
 import contextlib
 import dataclasses
@@ -64,6 +64,8 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             heads[f"{name}.weight"] = head.kernel.T
             heads[f"{name}.bias"] = head.bias
             memory[f"{name}.vectors"] = rows.neighbours.vectors[index]
+            if rows.neighbours.foreign:
+                memory[f"{name}.foreign"] = rows.neighbours.foreign[index]
         write_tensors(heads, folder / HEADS)
         write_tensors(memory, folder / MEMORY)
         if rows.texts is not None:
@@ -157,7 +159,8 @@ def _training_rows(
         texts = list(map(tuple, json.loads((path / TEXTS).read_bytes())))
         if len(texts) != count:
             raise ValueError(f"{TEXTS} does not match {MEMORY}")
-    return Memory(memory["rows"], memory["targets"], NeighbourIndex(vectors), texts)
+    foreign = [memory[key] for name in manifest["encoders"] if (key := f"{name}.foreign") in memory]
+    return Memory(memory["rows"], memory["targets"], NeighbourIndex(vectors, foreign), texts)
 
 
 def _sha256(path: Path) -> str:

@@ -19,8 +19,8 @@ _MEASURES = {
     "micro_f1": ("micro-F1", "100% if no label is missed or wrongly given"),
 }
 _HOW_TO_CHECK = (
-    f"Run `semix predict --out`, label {FEWEST_CHECKS} rows or more in the order of `check_order`, "
-    "and fit again."
+    f"For a firm figure, run `semix predict --out`, label {FEWEST_CHECKS} rows or more from the "
+    "top of check_order, and fit again."
 )
 _LISTED = 5
 
@@ -48,7 +48,7 @@ def of_estimate(ensemble: Ensemble) -> str:
         )
     lines = [headline(found), f"That is {_MEASURES[ensemble.target.measure][1]}."]
     if found["provisional"]:
-        lines.append(f"Examples may be unlike the other texts. For a firm figure: {_HOW_TO_CHECK}")
+        lines.append(f"Examples may be unlike the other texts. {_HOW_TO_CHECK}")
     by_reason: dict[str | None, list[Label]] = {}
     for label, reason in zip(ensemble.target.classes, ensemble.evidence.untested, strict=True):
         if label in found["untested"]:

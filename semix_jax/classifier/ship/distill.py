@@ -85,7 +85,8 @@ def distill(
         novelty = teacher.index.novelty(vectors)[usual]
         usual = usual[novelty <= np.quantile(novelty, 1 - USUAL_NOVEL_SHARE)]
     usual = usual[:KEPT_ROWS]
-    index = NeighbourIndex([member.reader([texts[at] for at in usual])[:, 0]])
+    foreign = encoding.foreign_vectors([member.reader], texts)
+    index = NeighbourIndex([member.reader([texts[at] for at in usual])[:, 0]], foreign)
     rows = Memory(np.array(numbers)[usual], taught.chosen[usual], index, None)
 
     typical = Typical(found.probabilities, index.novelty([tested[:, 0]]))

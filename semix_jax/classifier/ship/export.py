@@ -109,6 +109,8 @@ def _weights(ensemble: Ensemble, with_rows: bool) -> dict[str, np.ndarray]:
     if with_rows:
         weights["centres"], weights["scales"] = ensemble.index.scaling
         weights["rows"] = ensemble.index.own_points
+        if ensemble.index.foreign:
+            weights["foreign"] = ensemble.index.foreign_points
     return weights
 
 

@@ -49,7 +49,7 @@ def answers(
             return kind.decide(probabilities)._asdict()
         centres, scales, rows = (weights[name] for name in ("centres", "scales", "rows"))
         points = neighbours.points([own[:, 0] for own in vectors], centres, scales)
-        novelty = neighbours.distances(points, rows).min(axis=1)
+        novelty = neighbours.novelty(points, rows, weights.get("foreign", rows[:0]))
         found = kind.decide(Doubt(*doubt)(probabilities, novelty) if doubt else probabilities)
         abstain = Limits(*limits).exclude(novelty, found.confidence)
         return {**found._asdict(), "novelty": novelty, "abstain": abstain}

@@ -15,7 +15,8 @@ from semix_jax.classifier.stats.heads import Linear, Probe, agreement, size
 from semix_jax.classifier.stats.rows import Rows, TrainingRows
 from semix_jax.targets import MultiLabel, SingleLabel, Target
 
-FACTOR_SPREAD = 0.5  # Of the logarithm of the factor from scores to logits, about its usual size.
+FACTOR_SPREAD = 0.7  # Of the logarithm of the factor from scores to logits, about its usual size.
+OFFSET_SPREAD = 0.7  # Of a class's offset, when checks move it.
 TRAINED_GAIN = 1.7  # Training rows score so many times as high as new texts do.
 LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
 MULTI_LABEL_RIDGES = (0.3, 1.0, 3.0)  # Left-out rows choose one.
@@ -56,9 +57,23 @@ class Statistics(abc.ABC):
     def scaling(self, scores: np.ndarray, rows: Rows, train: Rows) -> Scaling:
         """Calibrates scores of rows that the model did not see, for the rows' balanced weights."""
 
-    @abc.abstractmethod
     def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
         """Calibrates the final fit, for texts of that mix."""
+        own = self.expected_mix(train)
+        scaling = self._by_examples(train, fits, own)
+        if train.has_checks:  # They also show which classes the scores favour.
+            checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
+            scaling = calibration.fit(*checks, scaling, directions=OFFSET_SPREAD * moves)
+            scaling = self._with_threshold(scaling, *checks)
+        shift = np.subtract(*train.target.logits(np.stack([mix, own])))  # Bayes' rule.
+        return scaling._replace(offsets=scaling.offsets + shift)
+
+    @abc.abstractmethod
+    def _by_examples(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+        """Calibrates as if no row were a check."""
+
+    def _with_threshold(self, scaling: Scaling, scores: np.ndarray, rows: Rows) -> Scaling:
+        return scaling
 
 
 class DiscriminantProbe(Probe):
@@ -113,16 +128,13 @@ class SingleLabelStatistics(Statistics):
             scores, weighted, self._prior(rows.target, size(scores, rows)), FACTOR_SPREAD
         )
 
-    def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+    def _by_examples(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
         if not fits[:-1]:
             unit = TRAINED_GAIN * size(fits[-1].scores(fits[-1].fold.train), train)
             if len(scores := fits[-1].unlabelled_scores()):
                 unit = max(scores.std(), 1e-6)
             return self._prior(train.target, unit)._replace(offsets=np.log(mix))
-        scaling = self.scaling(*held_out(train, fits), train)._replace(offsets=np.log(mix))
-        if train.has_checks:
-            return calibration.fit(*held_out(train, fits, train.is_check), scaling)
-        return scaling
+        return self.scaling(*held_out(train, fits), train)._replace(offsets=np.log(mix))
 
     def _prior(self, target: Target, unit: float) -> Scaling:
         """The best of K scores of unit size is about the root of 2 log K."""
@@ -185,18 +197,13 @@ class MultiLabelStatistics(Statistics):
         found = calibration.fit(scores, weighted, prior, 1.0, np.stack([odds, np.ones(len(odds))]))
         return self._with_threshold(found, scores, rows)
 
-    def calibrate(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
+    def _by_examples(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
         tested = held_out(train, fits)
         if not fits[:-1]:  # The training rows must serve, or there would be no offsets.
             tested = fits[-1].scores(fits[-1].fold.train), train
         scaling = self.scaling(*tested, train)
         shift = scipy.special.logit(mix) - scipy.special.logit(train.shares)
-        scaling = scaling._replace(offsets=scaling.offsets + shift)
-        if not train.has_checks:
-            return scaling
-        checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
-        found = calibration.fit(*checks, scaling, 1.0, np.vstack([moves, np.ones(len(mix))]))
-        return self._with_threshold(found, *checks)
+        return scaling._replace(offsets=scaling.offsets + shift)
 
     def _with_threshold(self, scaling: Scaling, scores: np.ndarray, rows: Rows) -> Scaling:
         """Calibrated probabilities give their best F1 at half of it (Lipton et al. 2014)."""

@@ -15,7 +15,7 @@ UNEVEN_LEVEL = 0.01  # Of the chi-squared test by which the examples' counts are
 PRIOR_CLASSES = 12  # Among K classes, the expected mix counts as 1 + K / this rows a class.
 MOST_PRIOR_ROWS = 100  # Uneven examples count as half their rows, up to so many.
 FACTOR, FACTOR_SPREAD = 1.5, 0.7  # The temperature's prior, while the mix is estimated.
-SMOOTHING = 30  # Texts added for each of the prior's rows, before a count moves any decision.
+SMOOTHING = 15  # Texts added for each of the prior's rows, before a count moves any decision.
 LEAST_OF_SHARE = 0.7  # An estimated mix leaves each class at least this much of its share.
 
 
@@ -38,11 +38,11 @@ def prior_rows(train: TrainingRows) -> np.ndarray:
 def recounted(logits: np.ndarray, mix: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Counts the unlabelled texts' classes, and leans to the prior so that errors cost little."""
     counts = scipy.special.softmax(logits + np.log(mix), axis=1).sum(axis=0)
-    counts += SMOOTHING * _firmness(len(mix)) * prior
-    return tempered(counts / counts.sum(), logits)
+    cautious = counts + SMOOTHING * _firmness(len(mix)) * prior
+    return tempered(cautious / cautious.sum(), logits, counts / counts.sum())
 
 
-def tempered(mix: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def tempered(mix: np.ndarray, logits: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Evens the mix out until each class wins most of its share, or as much as it would if even.
 
     Where the scores are weak, Bayes' rule alone gives nearly every text to the commonest class.
@@ -50,7 +50,7 @@ def tempered(mix: np.ndarray, logits: np.ndarray) -> np.ndarray:
 
     def shortfall(power: float) -> float:
         wins = np.bincount((logits + power * np.log(mix)).argmax(axis=1), minlength=len(mix))
-        return np.maximum(LEAST_OF_SHARE * mix - wins / len(logits), 0).sum()
+        return np.maximum(LEAST_OF_SHARE * shares - wins / len(logits), 0).sum()
 
     if_even = shortfall(0)
     power = next(power for power in np.linspace(1, 0, 21) if shortfall(power) <= if_even)

@@ -74,6 +74,8 @@ def accuracy(target: Target, sheet: Sheet) -> tuple[float, float, float]:
     """Returns the share of rows that the model gets right, and its bounds. It needs checks."""
     sheet, chosen = _with_repeats_labelled(sheet), sheet.chosen
     chance = target.chance(_recalibrated(target, sheet), chosen)
+    if (sheet.is_check & sheet.is_held_out).any():  # A fold's confidence is on another scale.
+        chance = np.full(len(chance), chance[sheet.is_check].mean())
     own = sheet._replace(
         probabilities=chance[:, None], truth=is_right(sheet.truth, chosen)[:, None]
     )
@@ -187,7 +189,7 @@ def _predictive(
     drawn += bins.known.sum(axis=1, keepdims=True)
 
     # Importance weights mend the normal approximation, which is poor for a rare class.
-    gaps = np.log(np.maximum(1 - chances, 1e-7) / np.maximum(1 - at_mode, 1e-7))
+    gaps = _softplus(centre) - _softplus(centre + moves)
     gaps += at_mode * moves * (1 + (1 - at_mode) * moves / 2)
     weights = scipy.special.softmax(total(gaps, bins.checks), axis=1)
     levels = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
@@ -232,6 +234,11 @@ def _laplace(
     return point[:, pairs], np.linalg.cholesky(covariances)
 
 
+def _softplus(logits: np.ndarray) -> np.ndarray:
+    """NumPy's `logaddexp` takes many times as long."""
+    return np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+
+
 @functools.cache
 def _normal_draws() -> np.ndarray:
     """They are spread evenly and always the same, so a sheet always gets the same counts."""
@@ -246,6 +253,6 @@ def sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 def _around(estimate: np.ndarray, totals: Totals) -> Totals:
     """Makes the bounds whole numbers that hold the estimate."""
     assert totals.low is not None and totals.high is not None
-    low, high = np.minimum(totals.low, estimate), np.maximum(totals.high, estimate)
-    low, high = np.rint(low), np.rint(high)
+    low = np.minimum(np.rint(totals.low), np.floor(estimate + 0.01))
+    high = np.maximum(np.rint(totals.high), np.ceil(estimate - 0.01))
     return Totals(np.clip(estimate, low, high), low, high)

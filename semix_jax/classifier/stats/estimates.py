@@ -24,7 +24,7 @@ class Untested(enum.StrEnum):
 
     ALONE = "fewer than two examples"
     COPIES = "its examples are near-copies of one text"
-    PICKED = "its examples are all corrections or suggested rows"
+    PICKED = "its examples are all corrected, suggested or conflicting rows"
     UNCHECKED = "no check is of this class"
     NEEDED = "none of its examples was held out"
 

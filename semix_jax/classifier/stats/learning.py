@@ -45,7 +45,8 @@ def learn(
         own_mix = statistics.estimated_mix(train, fits) if fits[:-1] else mix
         if len(train) < ENOUGH_LABELLED:
             fits = self_training.self_train(train, fits, own_mix)
-        mix = statistics.final_mix(train, fits, own_mix) if given_mix is None else mix
+        if given_mix is None and not train.has_checks:
+            mix = statistics.final_mix(train, fits, own_mix)
 
     scaling = statistics.calibrate(train, fits, mix)
     heads = [scaling.head(view.head, len(views)).rounded() for view in fits[-1].views]

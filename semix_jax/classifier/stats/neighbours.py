@@ -10,11 +10,13 @@ import numpy as np
 from semix_jax.classifier.stats.heads import unit
 
 SAME = 1e-3  # A distance at which two texts differ only by rounding.
+# Informal English lies up to so much nearer to a foreign text than to a row. Past that, it counts.
+FOREIGN_MARGIN, FOREIGN_WEIGHT = 0.1, 6.0
 _DISTANCES_AT_ONCE = 2**22
 
 
 def points(vectors: Sequence[Any], centres: Any, scales: Any) -> Any:
-    """Joins the encoders' vectors. An exported graph traces this and `distances` too."""
+    """Joins the encoders' vectors. An exported graph traces this and `novelty` too."""
     xp = vectors[0].__array_namespace__()
     return (xp.concatenate([unit(own) for own in vectors], axis=1) - centres) * scales
 
@@ -27,6 +29,19 @@ def distances(texts: Any, rows: Any) -> Any:
     return xp.maximum(squares - 2 * products, 0.0)
 
 
+def novelty(texts: Any, rows: Any, foreign: Any) -> Any:
+    """Returns each point's distance to the nearest row, and more if a `foreign` one is nearer.
+
+    An encoder puts a language that it cannot read in the middle of everything else, so distance
+    alone would miss it.
+    """
+    xp, nearest = texts.__array_namespace__(), distances(texts, rows).min(axis=1)
+    if not foreign.shape[0]:
+        return nearest
+    lead = nearest - distances(texts, foreign).min(axis=1)
+    return nearest + FOREIGN_WEIGHT * xp.maximum(lead - FOREIGN_MARGIN, 0.0)
+
+
 @dataclasses.dataclass(frozen=True)
 class NeighbourIndex:
     """A distance is 1 - cosine, over its mean between training rows, averaged over the encoders.
@@ -36,6 +51,7 @@ class NeighbourIndex:
     """
 
     vectors: Sequence[np.ndarray]  # For each encoder, [rows, width].
+    foreign: Sequence[np.ndarray] = ()  # The same, of texts in languages that they cannot read.
 
     def points(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
         """Returns points whose squared Euclidean distances are the distances."""
@@ -43,18 +59,16 @@ class NeighbourIndex:
 
     def nearest(self, vectors: Sequence[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns [texts, count] distances and rows, nearest first."""
-        texts, count = self.points(vectors), min(count, len(self.own_points))
-        found, rows = np.empty((len(texts), count)), np.empty((len(texts), count), int)
-        step = max(_DISTANCES_AT_ONCE // len(self.own_points), 64)
-        for block in (slice(start, start + step) for start in range(0, len(texts), step)):
-            gaps = distances(texts[block].astype(float), self.own_points)
-            for rank in range(count):
-                rows[block, rank], found[block, rank] = gaps.argmin(axis=1), gaps.min(axis=1)
-                gaps[np.arange(len(gaps)), rows[block, rank]] = np.inf
-        return found, rows
+        found, rows = [], []
+        for block in self._blocks(vectors):
+            gaps = distances(block, self.own_points)
+            rows.append(gaps.argsort(axis=1, kind="stable")[:, :count])
+            found.append(np.take_along_axis(gaps, rows[-1], axis=1))
+        return np.vstack(found), np.vstack(rows)
 
     def novelty(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
-        return self.nearest(vectors, 1)[0][:, 0]
+        known = self.own_points, self.foreign_points
+        return np.concatenate([novelty(block, *known) for block in self._blocks(vectors)])
 
     @functools.cached_property
     def scaling(self) -> tuple[np.ndarray, np.ndarray]:
@@ -68,3 +82,12 @@ class NeighbourIndex:
     @functools.cached_property
     def own_points(self) -> np.ndarray:
         return self.points(self.vectors).astype(float)
+
+    @functools.cached_property
+    def foreign_points(self) -> np.ndarray:
+        return self.points(self.foreign).astype(float) if self.foreign else self.own_points[:0]
+
+    def _blocks(self, vectors: Sequence[np.ndarray]) -> list[np.ndarray]:
+        texts = self.points(vectors).astype(float)
+        step = max(_DISTANCES_AT_ONCE // len(self.own_points), 64)
+        return np.split(texts, range(step, len(texts), step))

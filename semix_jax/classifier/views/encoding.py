@@ -16,6 +16,7 @@ from semix_jax.classifier.views import finetune, names
 from semix_jax.classifier.views.reader import Reader
 from semix_jax.classifier.views.view import View
 from semix_jax.config import get_config
+from semix_jax.data import languages
 from semix_jax.data.class_names import Names
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
@@ -32,6 +33,7 @@ MAX_TOKENS = 256  # In one window.
 # From this share of texts that take several windows, their first and last sentences get heads
 # too. Nothing is then fine-tuned, since a window says too little of its text's label.
 LONG_SHARE = 0.25
+MULTILINGUAL_VOCABULARY = 100_000  # Pieces. English encoders have half as many, or fewer.
 
 
 class OpenView(NamedTuple):
@@ -73,6 +75,18 @@ class OpenView(NamedTuple):
         vectors.append(reader([*train.texts, *unlabelled], title))
         by_fold = [(own[: len(train)], own[len(train) :]) for own in vectors]
         return reader, Encoded(frozen, directions, view.weight, by_fold)
+
+
+def foreign_vectors(readers: Sequence[Reader], texts: Sequence[Text]) -> list[np.ndarray]:
+    """Returns how English encoders of English texts read other languages, or else nothing."""
+    vocabulary = max(reader.encoder.tokenizer.get_vocab_size() for reader in readers)
+    if (
+        vocabulary >= MULTILINGUAL_VOCABULARY
+        or languages.foreign_share(texts) >= languages.FOREIGN_SHARE
+    ):
+        return []
+    samples = [sample * len(texts[0]) for sample in languages.samples()]
+    return [reader(samples)[:, 0] for reader in readers]
 
 
 def open_views(

@@ -48,7 +48,10 @@ def run(arguments: argparse.Namespace) -> None:
         *(len(fitted.target.classes), len(inputs.rows), texts, arguments.out),
     )
     print(summary.of_estimate(fitted))
-    sources = ["checks"] * fitted.evidence.is_checked + ["unlabelled texts"] * bool(texts)
-    source = f"from the {' and '.join(sources)}" if sources else "assumed"
+    source = "assumed"
+    if fitted.evidence.is_checked:
+        source = "estimated from the checks"
+    elif texts:
+        source = f"{'estimated' if fitted.estimate() else 'guessed'} from the unlabelled texts"
     mix = summary.of_mix(fitted.target.classes, fitted.class_mix)
     print(f"Class mix, {'as given' if arguments.class_mix else source}: {mix}.")

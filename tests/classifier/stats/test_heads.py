@@ -3,11 +3,11 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from semix_jax.classifier.stats import heads
-from tests.support import tiny
+from tests.support import vectors as made_up
 
 
 def discriminant(vectors, labels, weights=None):
-    return heads.discriminant(vectors, tiny.examples(labels, weights=weights))
+    return heads.discriminant(vectors, made_up.rows(labels, weights=weights))
 
 
 def sample(counts, width, seed=0, apart=1.0):
@@ -27,7 +27,7 @@ def test_two_classes_on_a_line():
 @pytest.mark.parametrize("weights", [np.ones(12), np.linspace(0.2, 1.8, 12)])
 def test_held_out_scores_are_those_of_refitting_without_the_row(weights):
     vectors, labels = sample([3, 5, 4], width=20)
-    points = heads.Standardizer.of(vectors, tiny.examples(labels, weights=weights))(vectors)
+    points = heads.Standardizer.of(vectors, made_up.rows(labels, weights=weights))(vectors)
     distances, totals, squares = np.zeros((3, 12, 3))
     for row in range(12):
         rest, classes, w = (np.delete(each, row, 0) for each in (points, labels, weights))
@@ -63,7 +63,7 @@ def test_equal_vectors_give_even_scores():
 
 
 def test_agreement_is_a_correlation_in_which_classes_count_equally():
-    scores, rows = np.array([[3.0, -3], [3, -3], [-1, 1]]), tiny.examples([0, 0, 1])
+    scores, rows = np.array([[3.0, -3], [3, -3], [-1, 1]]), made_up.rows([0, 0, 1])
     # The true class scores (3 + 1) / 2 on average, and the mean square is (9 + 1) / 2.
     assert heads.size(scores, rows) == pytest.approx(np.sqrt(5))
     assert heads.agreement(scores, rows) == pytest.approx(2 / np.sqrt(5))
