@@ -185,10 +185,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         answers = self._fitted().answers(*self._to_read(texts), explain=True)
         return [answer["nearest"] for answer in answers]
 
-    def suggest(self, texts: Any, count: int = SUGGESTIONS) -> list[dict[str, Any]]:
-        """Returns the texts most worth labelling: `row`, `text`, `suggested`, `confidence`."""
+    def suggest(
+        self, texts: Any, count: int = SUGGESTIONS, *, like: Any = None, label: Label | None = None
+    ) -> list[dict[str, Any]]:
+        """Returns the texts most worth labelling: `row`, `text`, `suggested`, `confidence`.
+
+        Args:
+            texts: those to choose from.
+            count: how many.
+            like: choose the texts nearest to this one.
+            label: choose those likeliest to be of this class, of which `like` is then an example.
+        """
         ensemble, texts = self._fitted(), arrays.as_texts(texts)
-        return suggest.suggest(ensemble, enumerate(texts, 1), count)
+        example = None if like is None else arrays.as_texts([like])[0]
+        label = label.item() if isinstance(label, np.generic) else label
+        return suggest.suggest(ensemble, enumerate(texts, 1), count, example, label)
 
     def audit(self, texts: Any, labels: Any) -> list[dict[str, Any]]:
         """Returns the rows, hardest first: `row`, `text`, `label`, `suggested`, `difficulty`.

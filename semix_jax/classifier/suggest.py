@@ -1,42 +1,60 @@
-"""What to label next: a typical text from each large cluster that the training rows miss.
+"""What to label next: the texts that teach a model most, or those of a class that it lacks."""
 
-With few rows, those teach more than the texts that the model is least sure of (Hacohen, Dekel
-and Weinshall 2022, arXiv:2202.02794).
-"""
-
-import warnings
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
+from semix_jax import errors
 from semix_jax.classifier.model.ensemble import Ensemble
+from semix_jax.classifier.stats import selection
+from semix_jax.classifier.stats.heads import unit
 from semix_jax.classifier.stats.neighbours import SAME
 from semix_jax.data import pool
-from semix_jax.data.labels import Text, text_fields
+from semix_jax.data.labels import Label, Text, class_finder, label_name, text_fields, text_key
 from semix_jax.errors import UsageError
 
-MOST = 1000
-SPARE_CLUSTERS = 100  # Beyond one a suggestion, there is one for each training row up to so many.
-COVERAGE = 3  # A cluster of n texts and m training rows is worth n / (1 + this times m).
+_log = logging.getLogger(__name__)
+MOST, MOST_SEARCHED = 1000, 20_000
 
 
 def suggest(
-    ensemble: Ensemble, numbered: Iterable[tuple[int, Text]], count: int
+    ensemble: Ensemble,
+    numbered: Iterable[tuple[int, Text]],
+    count: int,
+    like: Text | None = None,
+    label: Label | None = None,
 ) -> list[dict[str, Any]]:
     """Takes row numbers with their texts, and returns at most `count` rows, the best first."""
     if not (isinstance(count, int | np.integer) and 0 < count <= MOST):
         raise UsageError(f"The count is {count!r}. Give a whole number from 1 to {MOST:,}.")
+    if like and not any(text_key(like)):
+        raise UsageError("The text to look for is empty. Give one like those that you want.")
     index, seed = ensemble.index, ensemble.settings.seed
-    if not (drawn := pool.draw(numbered, seed, max(pool.MOST, 5 * count))):
+    column = None if label is None else _column(ensemble, label)
+    example = ensemble.read([like])[1] if like else None
+    most = max(pool.MOST, 5 * count) if like is None and label is None else MOST_SEARCHED
+    if not (drawn := pool.draw(numbered, seed, most)):
         return []
+    if len(drawn) == MOST_SEARCHED:
+        _log.warning("Warning: only %d texts are searched. Split a longer file.", MOST_SEARCHED)
+
     numbers, texts = zip(*drawn, strict=True)
     prediction, vectors = ensemble.read(texts, "suggest" if len(texts) > MOST else None)
     new = np.flatnonzero(index.novelty(vectors) > SAME)
-    if len(new) > count:
-        new = new[_typical(index.points(vectors)[new], index.points(index.vectors), count, seed)]
+    points, probabilities = index.points(vectors)[new], prediction.probabilities[new]
+    labelled = index.points(index.vectors), ensemble.rows.targets
+    rows = selection.Pool(ensemble.target, points, probabilities, *labelled)
+    if column is not None:
+        if example:
+            rows = selection.with_example(rows, index.points(example)[0], column)
+        chosen = selection.of_class(rows, column, count)
+    elif example:  # Only a preset's first encoder is sure to tell what a text is about.
+        chosen = selection.alike(unit(vectors[0][new]), unit(example[0])[0], count)
+    else:
+        chosen = selection.instructive(rows, count, seed)
+
     answers = ensemble.target.decode(prediction.chosen)
     return [
         {
@@ -45,20 +63,13 @@ def suggest(
             "suggested": answers[at],
             "confidence": float(prediction.confidence[at]),
         }
-        for at in new
+        for at in new[chosen]
     ]
 
 
-def _typical(points: np.ndarray, labelled: np.ndarray, count: int, seed: int) -> Sequence[int]:
-    """There are more clusters than suggestions, so that the labelled points cannot cover all."""
-    clusters = min(count + min(len(labelled), SPARE_CLUSTERS), len(points))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Equal points.
-        k_means = KMeans(clusters, random_state=seed).fit(points)
-    sizes, covered = (
-        np.bincount(k_means.predict(p), minlength=clusters) for p in (points, labelled)
-    )
-    gaps, chosen = k_means.transform(points), []
-    for cluster in np.argsort(-sizes / (1 + COVERAGE * covered), kind="stable")[:count]:
-        chosen.append(int(gaps[:, cluster].argmin()))
-        gaps[chosen[-1]] = np.inf
-    return chosen
+def _column(ensemble: Ensemble, label: Label) -> int:
+    classes = ensemble.target.classes
+    if (column := class_finder(classes)(label) if isinstance(label, Label) else None) is None:
+        hint = errors.suggest(str(label), map(label_name, classes))
+        raise UsageError(f"The model has no class {label!r}. {hint}")
+    return column

@@ -58,11 +58,24 @@ example:
   semix evaluate model test.csv --report report.html
 """,
     "suggest": """\
-It skips the rows that have a label, and chooses among a sample of 2,000 others
-or more. Suggested rows teach the model, but are no fair test of it.
+It skips the rows that have a label. It chooses typical rows at first, and unsure
+ones as your labels grow, among a sample of 2,000 or more. --like and --label
+search up to 20,000. Suggested rows teach the model, but are no fair test of it.
 
-example:
+examples:
   semix suggest model tickets.xlsx --count 20 --out next.xlsx
+  semix suggest model tickets.xlsx --like "someone else used my card"
+  semix suggest model tickets.xlsx --label fraud --count 10
+""",
+    "discover": """\
+It needs no labels, and takes up to 200,000 rows. It downloads what the preset
+fast does, and with --model nothing. In the file from --out, rename the groups
+that you want as classes and delete the others.
+
+examples:
+  semix discover tickets.xlsx --out classes.xlsx
+  semix fit --classes classes.xlsx --unlabelled tickets.xlsx --out model
+  semix discover july.xlsx --model model
 """,
     "count": """\
 Checks are the rows that you labelled from the top of check_order, skipping none.

@@ -90,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
 
+    _add_discover_command(add)
     _add_classifier_commands(add)
     _add_count_command(add)
     _add_shipping_commands(add)
@@ -97,6 +98,22 @@ def _parser() -> argparse.ArgumentParser:
     store = add("store", "Show the size of the store of vectors, or clear it.")
     store.add_argument("--clear", action="store_true", help="delete every stored vector")
     return parser
+
+
+def _add_discover_command(add: _Adder) -> None:
+    discover = add("discover", "Group the texts of a sheet, to find out what classes it has.")
+    discover.add_argument("file", metavar="FILE", help="in any form that predict reads")
+    discover.add_argument("--count", metavar="K", type=int, help="how many groups (chosen for you)")
+    reader = discover.add_mutually_exclusive_group()
+    what = "show only the groups that this model does not know"
+    reader.add_argument("--model", metavar="DIR", type=user_path, help=what)
+    what = "a Hub name or folder, in place of the model of the preset fast"
+    reader.add_argument("--encoder", metavar="NAME", help=what)
+    what = "write the groups to .csv, .xlsx or .jsonl, to edit for fit --classes"
+    discover.add_argument("--out", metavar="FILE", type=user_path, help=what)
+    discover.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+    discover.add_argument("--json", action="store_true", help="print JSON")
+    _add_reading_flags(discover.add_argument_group("reading the file").add_argument)
 
 
 def _add_classifier_commands(add: _Adder) -> None:
@@ -151,6 +168,9 @@ def _add_classifier_commands(add: _Adder) -> None:
     evaluate.add_argument("--report", metavar="FILE", type=user_path, help="write an .html page")
     what = "how many rows (%(default)s)"
     suggest.add_argument("--count", metavar="N", type=int, default=SUGGESTIONS, help=what)
+    suggest.add_argument("--like", metavar="TEXT", help="choose the rows nearest to this text")
+    what = "choose the rows likeliest to be of this class"
+    suggest.add_argument("--label", metavar="CLASS", help=what)
     what = "write those rows to .csv, .xlsx or .jsonl, with a label column to fill in"
     suggest.add_argument("--out", metavar="FILE", type=user_path, help=what)
     for command in (fit, predict, evaluate, suggest):

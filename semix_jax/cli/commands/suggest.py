@@ -20,11 +20,14 @@ def run(arguments: argparse.Namespace) -> None:
     from semix_jax.classifier.model import storage
 
     ensemble = storage.load(arguments.model)
+    like = None if arguments.like is None else (arguments.like,)
+    if like and ensemble.reads_pairs:
+        raise UsageError("--like takes one text, and this model reads pairs. Use --label.")
     hints = reading.hints_for(arguments, ensemble)
     with unlabelled.checked(arguments.file, hints, ensemble.reads_pairs) as rows:
         sheet = sheets.read(rows)
         texts = ((row.number, row.text) for row in sheet.rows() if row.label is None)
-        chosen = suggest.suggest(ensemble, texts, arguments.count)
+        chosen = suggest.suggest(ensemble, texts, arguments.count, like, arguments.label)
         if not chosen:
             raise UsageError(
                 "Every text is empty, has a label or was trained on. Give new texts, or name a "
