@@ -98,18 +98,18 @@ def task(folder: Path) -> Sheet:
 def banking(data: Path) -> Sheet:
     """Returns 1,500 Banking77 messages in 13 uneven classes. One is of 1%, and one is "other"."""
     by_class: dict[object, list[Row]] = {}
-    for row in _shuffled(read(data / "banking77/train.jsonl")):
+    for row in shuffled(read(data / "banking77/train.jsonl")):
         by_class.setdefault(row.label, []).append(row)
     kept = sorted(by_class.values(), key=len, reverse=True)
     other = [row._replace(label="other") for rows in kept[12:] for row in rows]
     classes, sizes = (
-        [*kept[:12], _shuffled(other)],
+        [*kept[:12], shuffled(other)],
         [*[150] * 5, 140, 120, 100, 70, 50, 30, 15, 225],
     )
     rows = [row for own, size in zip(classes, sizes, strict=True) for row in own[:size]]
     spare = [own[size:] for own, size in zip(classes, sizes, strict=True)]
     examples = [[row for own in spare for row in own[10 * at :][:10]] for at in range(SPLITS)]
-    return Sheet.of("banking, 13 classes", _shuffled(rows), examples)
+    return Sheet.of("banking, 13 classes", shuffled(rows), examples)
 
 
 def variations(sheet: Sheet, rng: np.random.Generator) -> Iterator[Sheet]:
@@ -121,5 +121,11 @@ def variations(sheet: Sheet, rng: np.random.Generator) -> Iterator[Sheet]:
     yield sheet._replace(name=f"{sheet.name}, repeats", rows=np.r_[sheet.rows, repeats])
 
 
-def _shuffled(rows: list[Row]) -> list[Row]:
+def of_classes(sheet: Sheet, columns: np.ndarray) -> Sheet:
+    """Returns the sheet as a model sees it that has labels of only those classes."""
+    target = type(sheet.target)(tuple(sheet.target.classes[at] for at in columns))
+    return sheet._replace(target=target, truth=sheet.truth[:, columns], names=sheet.names[columns])
+
+
+def shuffled(rows: list[Row]) -> list[Row]:
     return [rows[at] for at in np.random.default_rng(0).permutation(len(rows))]

@@ -39,8 +39,8 @@ def unknown(ensemble: Ensemble, texts: Sequence[Text], count: int | None = None)
     novelty, evidence = index.novelty(vectors), ensemble.evidence
     # The texts that it learnt from may hold the new subject, so its held-out rows come first.
     usual = next(filter(len, [evidence.held_out.novelty, evidence.usual_novelty, novelty]))
-    is_far, seed = novelty > np.median(usual), ensemble.settings.seed
-    found = clusters.find_with(vectors[0], index.vectors[0], is_far, count, seed)
+    seed = ensemble.settings.seed
+    found = clusters.find_with(vectors[0], index.vectors[0], novelty, usual, count, seed)
     described = _described(texts, copies, [rows for rows, _ in found])
     new = itertools.compress(described, (is_new for _, is_new in found))
     return sorted(new, key=lambda group: -group["size"])

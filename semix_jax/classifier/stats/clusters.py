@@ -17,8 +17,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from semix_jax.classifier.stats.heads import unit
 
-WIDTH, NEIGHBOURS, SMOOTHINGS = 256, 10, 4
-COHESION = 2
+WIDTH, DAMPING = 256, 0.2
+NEIGHBOURS, SMOOTHINGS = 10, 4
 MOST_LINKED = 10_000  # Further rows join the group of the nearest of these.
 MOST_LEAVES = 3000  # Further rows share the nearest leaf of the tree.
 FEWEST_ROWS, CLOSED = 8, 0.8  # A branch stays apart with so many rows, and this share of its links.
@@ -58,25 +58,30 @@ def find(vectors: np.ndarray, count: int | None = None, seed: int = 0) -> list[n
 
 
 def find_with(
-    vectors: np.ndarray, trained: np.ndarray, is_far: np.ndarray, count: int | None, seed: int = 0
+    vectors: np.ndarray,
+    trained: np.ndarray,
+    novelty: np.ndarray,
+    usual: np.ndarray,
+    count: int | None = None,
+    seed: int = 0,
 ) -> list[tuple[np.ndarray, bool]]:
     """Groups the rows together with a model's training rows, and says which groups are new.
 
-    A new group holds hardly any training rows, and most of its own rows are far from them all.
+    A new group holds hardly any training rows, and its rows' `novelty` is above the `usual`.
     """
     due, groups = len(trained) / (len(trained) + len(vectors)), []
     for both in find(np.vstack([vectors, trained]), count, seed):
         if len(rows := both[both < len(vectors)]):
             is_bare = 1 - len(rows) / len(both) < KNOWN_SHARE * due
-            groups.append((rows, bool(is_bare and is_far[rows].mean() > 0.5)))
+            groups.append((rows, bool(is_bare and np.median(novelty[rows]) > np.median(usual))))
     return sorted(groups, key=lambda group: -len(group[0]))
 
 
 def _principal(points: np.ndarray) -> np.ndarray:
-    if min(points.shape) <= WIDTH:
-        return unit(points - points.mean(axis=0))
+    """Damps the largest components a little, so that fine differences count too."""
+    pca = PCA(min(WIDTH, *points.shape), svd_solver="covariance_eigh")
     with np.errstate(invalid="ignore"):  # Equal points have no variance to share out.
-        return unit(PCA(WIDTH, svd_solver="covariance_eigh").fit_transform(points))
+        return unit(pca.fit_transform(points) / (pca.singular_values_ + 1e-3) ** DAMPING)
 
 
 def _labels(points: np.ndarray, count: int | None) -> np.ndarray:
@@ -117,7 +122,7 @@ def _merges(
 ) -> Iterator[_Merge]:
     """Follows the links up the tree.
 
-    Groups are worth their entropy, which grows as they split, times the square of the share of
+    Groups are worth their entropy, which grows as they split, times the cube of the share of
     links that stay within a group, which falls.
     """
     leaves, rows, listed = len(children) + 1, np.bincount(leaf), links.tocoo()
@@ -134,7 +139,7 @@ def _merges(
         entropy += scipy.special.entr(parts.sum()) - scipy.special.entr(parts).sum()
         is_closed = between[smaller, smaller] > CLOSED * shares[smaller]
         is_tight = is_closed and rows[smaller] >= FEWEST_ROWS
-        yield _Merge(larger, smaller, is_tight, entropy * within**COHESION)
+        yield _Merge(larger, smaller, is_tight, entropy * within**3)
         for totals in (between, between.T, shares, rows):
             totals[larger] += totals[smaller]
 
