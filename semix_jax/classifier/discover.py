@@ -10,7 +10,6 @@ from semix_jax.classifier import keywords
 from semix_jax.classifier.model.ensemble import Ensemble
 from semix_jax.classifier.stats import clusters
 from semix_jax.data.labels import Text, label_key, text_key
-from semix_jax.data.tables.meaning.label_cells import is_empty
 from semix_jax.errors import UsageError
 
 MOST_GROUPS = 500
@@ -80,7 +79,7 @@ def _names(words: Sequence[list[str]]) -> list[str]:
         worded = (" ".join(own[:count]) for count in range(fewest, keywords.KEYWORDS))
         numbered = (f"group {number}" for number in itertools.count(1))
         for name in itertools.chain(worded, numbered):
-            if not is_empty(name) and label_key(name) not in names:
+            if name and label_key(name) not in names:
                 names[label_key(name)] = name
                 break
     return list(names.values())

@@ -16,7 +16,8 @@ LEAST_LIFT, WORD_LIFT = 2, 4  # How much commoner in its group a term must be, a
 LENGTH_BONUS = 0.15  # For each further part, so that a phrase beats a piece that is no commoner.
 _CANDIDATES = 200
 _UNSPACED = "".join(
-    rf"\p{{scx={script}}}" for script in "Han Hiragana Katakana Thai Lao Khmer Myanmar".split()
+    rf"\p{{scx={script}}}"
+    for script in ["Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"]
 )
 # Python's own \w would split a word at every vowel sign of Hindi.
 _WORD = rf"\p{{N}}*[\p{{L}}--[{_UNSPACED}]][[\w\u200c]--[{_UNSPACED}_]]*"

@@ -43,8 +43,8 @@ def find(vectors: np.ndarray, count: int | None = None, seed: int = 0) -> list[n
         count: of groups. By default it is chosen, and small tight groups are kept besides.
         seed: of the samples that stand for a large sheet.
     """
-    if len(vectors) < 2:
-        return list(np.arange(len(vectors))[:, None])
+    if np.allclose(vectors, vectors[:1], atol=1e-5):  # Or there are none.
+        return [np.arange(len(vectors))][: len(vectors)]
     order = np.random.default_rng(seed).permutation(len(vectors))
     points = _principal(unit(vectors.astype(np.float32))[order])
     linked, others = points[:MOST_LINKED], points[MOST_LINKED:]
@@ -80,8 +80,7 @@ def find_with(
 def _principal(points: np.ndarray) -> np.ndarray:
     """Damps the largest components a little, so that fine differences count too."""
     pca = PCA(min(WIDTH, *points.shape), svd_solver="covariance_eigh")
-    with np.errstate(invalid="ignore"):  # Equal points have no variance to share out.
-        return unit(pca.fit_transform(points) / (pca.singular_values_ + 1e-3) ** DAMPING)
+    return unit(pca.fit_transform(points) / (pca.singular_values_ + 1e-3) ** DAMPING)
 
 
 def _labels(points: np.ndarray, count: int | None) -> np.ndarray:
