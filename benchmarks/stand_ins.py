@@ -26,6 +26,7 @@ def write_encoder(folder: Path, kind: str, width: int, depth: int) -> None:
     """Weights are large enough for attention to tell tokens apart."""
     import jax
     import safetensors.numpy
+    import tokenizers
     import transformers
 
     from semix_jax.encoders.checkpoints import checkpoint
@@ -35,6 +36,8 @@ def write_encoder(folder: Path, kind: str, width: int, depth: int) -> None:
     config.hidden_size, config.num_hidden_layers = width, depth
     config.intermediate_size = config.hidden_dim = 4 * width
     config.num_attention_heads = 12 if width % 96 == 0 else 2
+    if kind == "modernbert":  # Start at a local layer, since a shallow encoder has one whole layer.
+        config.layer_types = config.layer_types[2:][:depth]
     config.save_pretrained(folder)
     rng = np.random.default_rng(0)
     noise = jax.tree.map(
@@ -49,6 +52,8 @@ def write_encoder(folder: Path, kind: str, width: int, depth: int) -> None:
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     (folder / "vocab.txt").write_text("\n".join([*special, *_WORDS]))
     (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
+    if kind == "modernbert":  # transformers reads no other file of its tokenizer.
+        tokenizers.BertWordPieceTokenizer(f"{folder}/vocab.txt").save(f"{folder}/tokenizer.json")
 
 
 def _is_scale(name: str) -> bool:

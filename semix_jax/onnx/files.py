@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnxruntime import GraphOptimizationLevel, SessionOptions, quantization
 
-from semix_jax.encoders.checkpoints.saved import WORDS
+from semix_jax.encoders.checkpoints.saved import WORD_TABLES
 from semix_jax.errors import UsageError, first_line
 from semix_jax.onnx import sessions
 from semix_jax.runtime import atomic
@@ -48,7 +48,7 @@ def write_int8(
             write(folder / path.name, graph, weights, about)
             model = onnx.load(folder / path.name)
         # Word vectors take four bits. That loses less than dropping half of the words would.
-        others = [node.name for node in model.graph.node if not node.input[0].endswith(WORDS)]
+        others = [node.name for node in model.graph.node if not node.input[0].endswith(WORD_TABLES)]
         words = MatMulNBitsQuantizer(
             model, nodes_to_exclude=others, op_types_to_quantize=("Gather",)
         )

@@ -11,11 +11,13 @@ from flax import nnx
 
 from semix_jax.data.tokenization.tokens import tokenize
 from semix_jax.encoders.base import Model
-from semix_jax.encoders.checkpoints import pretrained
+from semix_jax.encoders.checkpoints import pretrained, pruning
 from semix_jax.encoders.checkpoints.checkpoint import Checkpoint
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.encoders.readouts.readout import Readout
 from semix_jax.encoders.transformers.masked_lm import MaskedLanguageModel
+from semix_jax.inference import Embedder
 from semix_jax.ops.labels import soft_cross_entropy
 from tests.support import tiny
 
@@ -135,6 +137,35 @@ def test_masked_language_model_heads(name):
     # These logits reach 60, where float32 itself is only good to about 1e-5.
     # XLM-R's head magnifies rounding more, in PyTorch too.
     assert_tokens_match(ours, expected, texts, slots, batch, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"mlp_bias": True, "hidden_activation": "silu", "local_attention": 16}]
+)
+def test_modern_bert_and_its_head(options, tmp_path):
+    name = tiny.write_modern_bert(tmp_path, **options)
+    loaded, texts, slots, batch = both_inputs(name, 64)
+    theirs, report = transformers.AutoModelForMaskedLM.from_pretrained(
+        name, output_loading_info=True
+    )
+    assert not any(report.values())
+    logits = jax.jit(lambda model: model(texts, NO_DROPOUT))(
+        MaskedLanguageModel(loaded, nnx.Rngs(0))
+    )
+    expected = theirs(batch["input_ids"], batch["attention_mask"]).logits
+    assert_tokens_match(logits, expected, texts, slots, batch)
+
+
+def test_a_modern_bert_that_we_cut_and_saved(tmp_path):
+    loaded, _, _, batch = both_inputs(tiny.write_modern_bert(tmp_path), 64)
+    cut = pruning.with_layers(loaded, 2)
+    spec = dataclasses.replace(cut.spec, readout=Readout(pooler=False))
+    saved = SavedEncoder.of(cut.checkpoint.encoder(spec, nnx.Rngs(0)), cut)
+    saved.save(tmp_path / "saved")
+    theirs = transformers.AutoModel.from_pretrained(tmp_path / "saved").requires_grad_(False)
+    expected = theirs(batch["input_ids"], batch["attention_mask"]).last_hidden_state[:, 0]
+    found = Embedder(saved.module(), tiny.one_device())(tokenize(saved.tokenizer, PAIRS))
+    np.testing.assert_allclose(found, expected, atol=1e-4, rtol=0)
 
 
 def test_twenty_four_layers_saved_by_transformers(tmp_path):

@@ -7,7 +7,7 @@ from flax import nnx
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from semix_jax.encoders.checkpoints import pretrained, pruning
-from semix_jax.encoders.checkpoints.saved import WORDS, SavedEncoder
+from semix_jax.encoders.checkpoints.saved import WORD_TABLES, SavedEncoder
 from semix_jax.encoders.readouts import templates
 from semix_jax.encoders.readouts.readout import Readout
 
@@ -37,11 +37,11 @@ def encoder_of(model):
     tokenizer = templates.with_prompt(tokenizer, "query ")
     tokenizer.enable_truncation(16)
     table = np.arange(tokenizer.get_vocab_size())[:, None]
-    return SavedEncoder({}, Readout(), {WORDS: table}, tokenizer, {}, None)
+    return SavedEncoder({}, Readout(), {WORD_TABLES[0]: table}, tokenizer, {}, None)
 
 
 def spelt(encoder, *text):
-    old_ids = encoder.tensors[WORDS][encoder.tokenizer.encode(*text).ids, 0]
+    old_ids = encoder.tensors[encoder.word_table][encoder.tokenizer.encode(*text).ids, 0]
     return " ".join(PIECES[each] for each in old_ids)
 
 
@@ -62,7 +62,7 @@ def test_the_texts_pieces_stay_and_others_are_spelt_with_what_is_left(model):
     assert spelt(pruned, "rare", "dog") == "[CLS] query rare [SEP] dog [SEP]"
     assert spelt(whole, "cats кот") == "[CLS] query cats кот [SEP]"
     assert spelt(pruned, "cats кот") == "[CLS] query cat s [UNK] [SEP]"
-    assert pruned.tensors[WORDS][pruned.tokenizer.token_to_id("[MASK]")] == len(PIECES)
+    assert pruned.tensors[pruned.word_table][pruned.tokenizer.token_to_id("[MASK]")] == len(PIECES)
     assert "кот" in pruning.with_vocabulary(whole, [("да",)], 135).tokenizer.get_vocab()
 
 

@@ -6,6 +6,7 @@ import re
 import jax
 import numpy as np
 import safetensors.numpy
+import tokenizers
 from flax import nnx
 
 from semix_jax.config import files as config_files
@@ -91,6 +92,34 @@ def write_bert(
     }
     (folder / "config.json").write_text(json.dumps(sizes | options))
     write_tokenizer(folder)
+    return str(folder)
+
+
+def write_modern_bert(folder, **options):
+    """Writes a random ModernBERT with its head. Its two local layers see three tokens each way."""
+    sizes = {"hidden_size": WIDTH, "num_attention_heads": HEADS, "intermediate_size": WIDTH}
+    ids = dict.fromkeys((f"{name}_token_id" for name in ("pad", "bos", "eos", "cls", "sep")), 0)
+    config = {"model_type": "modernbert", "vocab_size": len(VOCABULARY), "num_hidden_layers": 3}
+    config |= sizes | ids | {"local_attention": 6, "local_rope_theta": 50.0} | options
+    shapes = {"decoder.bias": len(VOCABULARY), "head.dense.weight": (WIDTH, WIDTH)}
+    shapes["model.embeddings.tok_embeddings.weight"] = len(VOCABULARY), WIDTH
+    norms = ["model.embeddings.norm", "model.final_norm", "head.norm"]
+    for index in range(config["num_hidden_layers"]):
+        for name, parts in {"attn.Wqkv": 3, "attn.Wo": 1, "mlp.Wi": 2, "mlp.Wo": 1}.items():
+            shapes[f"model.layers.{index}.{name}.weight"] = parts * WIDTH, WIDTH
+            if config.get("attention_bias" if "attn" in name else "mlp_bias"):
+                shapes[f"model.layers.{index}.{name}.bias"] = parts * WIDTH
+        norms += [f"model.layers.{index}.{name}_norm" for name in ("mlp", "attn")[: 1 + index]]
+    rng = np.random.default_rng(0)
+    tensors = {name: rng.normal(0, WIDTH**-0.5, shape) for name, shape in shapes.items()}
+    tensors |= {f"{name}.weight": rng.normal(1, 0.1, WIDTH) for name in norms}
+    folder.mkdir(exist_ok=True)
+    tensors = {name: value.astype(np.float32) for name, value in tensors.items()}
+    safetensors.numpy.save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    (folder / "config.json").write_text(json.dumps(config))
+    vocabulary = {piece: number for number, piece in enumerate(VOCABULARY)}
+    tokenizers.BertWordPieceTokenizer(vocabulary).save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text('{"pad_token": "[PAD]", "mask_token": "[MASK]"}')
     return str(folder)
 
 

@@ -10,7 +10,6 @@ from semix_jax.classifier.stats.heads import unit
 from semix_jax.classifier.views.reader import Reader
 from semix_jax.data.class_names import Names
 from semix_jax.encoders.checkpoints.pretrained import Pretrained
-from semix_jax.encoders.checkpoints.saved import WORDS
 from semix_jax.encoders.transformers import masked_lm
 
 _SLOPE_ROWS = 64  # Over which the slope of a name's logit is averaged.
@@ -24,7 +23,8 @@ def directions(
         if names.texts:
             return unit(reader(names.texts)[:, 0])
     elif names.words:
-        return at_mask(pretrained, reader.encoder.tensors[WORDS], names.words, vectors[:, 0])
+        table = reader.encoder.tensors[reader.encoder.word_table]
+        return at_mask(pretrained, table, names.words, vectors[:, 0])
     return np.zeros((names.classes, reader.encoder.width))
 
 

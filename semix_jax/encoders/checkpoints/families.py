@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from semix_jax.encoders.layers.blocks import Spec
+from semix_jax.encoders.layers.modern import ModernBlock, ModernSpec
+from semix_jax.errors import UsageError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Family:
 HEADS = (
     "classifier.",
     "cls.",
+    "decoder.",
+    "head.",
     "lm_head.",
     "pre_classifier.",
     "qa_outputs.",
@@ -72,6 +76,36 @@ def _distilbert_spec(config: Any) -> Spec:
         activation=config.activation,
         dropout=config.dropout,
         attention_dropout=config.attention_dropout,
+    )
+
+
+def _modernbert_spec(config: Any) -> Spec:
+    rotary = [config.rope_parameters[kind] for kind in config.layer_types]
+    if scaled := {each["rope_type"] for each in rotary} - {"default"}:
+        raise UsageError(
+            f"Rotary positions of type {min(scaled)} are not supported. Choose another ModernBERT."
+        )
+    reach = config.local_attention // 2
+    return ModernSpec(
+        vocabulary=config.vocab_size,
+        width=config.hidden_size,
+        depth=config.num_hidden_layers,
+        heads=config.num_attention_heads,
+        mlp_width=config.intermediate_size,
+        positions=config.max_position_embeddings,
+        activation=config.hidden_activation,
+        dropout=config.mlp_dropout,
+        attention_dropout=config.attention_dropout,
+        epsilon=config.norm_eps,
+        position_embeddings=False,
+        norm_bias=config.norm_bias,
+        head_bias=config.classifier_bias,
+        head_activation=config.classifier_activation,
+        block=ModernBlock,
+        windows=tuple(None if kind == "full_attention" else reach for kind in config.layer_types),
+        rotary_bases=tuple(each["rope_theta"] for each in rotary),
+        attention_bias=config.attention_bias,
+        mlp_bias=config.mlp_bias,
     )
 
 
@@ -147,10 +181,31 @@ _DISTILBERT = Family(
         "output": "vocab_projector",
     },
 )
+_MODERNBERT = Family(
+    spec=_modernbert_spec,
+    prefix="model.",
+    modules={
+        "word_table": "embeddings.tok_embeddings",
+        "embedding_norm": "embeddings.norm",
+        "final_norm": "final_norm",
+        "pooler": _BERT.modules["pooler"],
+    },
+    blocks="layers",
+    block={
+        "attention_norm": "attn_norm",
+        "query_key_value": "attn.Wqkv",
+        "output": "attn.Wo",
+        "mlp_norm": "mlp_norm",
+        "up": "mlp.Wi",
+        "down": "mlp.Wo",
+    },
+    masked_lm={"transform": "head.dense", "norm": "head.norm", "output": "decoder"},
+)
 
 FAMILIES = {
     "bert": _BERT,
     "distilbert": _DISTILBERT,
+    "modernbert": _MODERNBERT,
     "mpnet": _MPNET,
     "roberta": _ROBERTA,
     "xlm-roberta": _ROBERTA,

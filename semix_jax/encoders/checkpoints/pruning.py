@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from semix_jax.data.labels import Text
 from semix_jax.data.tokenization.passages import Passages
 from semix_jax.encoders.checkpoints.pretrained import Pretrained
-from semix_jax.encoders.checkpoints.saved import WORDS, SavedEncoder
+from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.encoders.readouts import templates
 
 _LEADING = 128  # Special tokens below this keep their ids, which a config may name.
@@ -22,8 +22,12 @@ _LEADING = 128  # Special tokens below this keep their ids, which a config may n
 def with_layers(pretrained: Pretrained, depth: int) -> Pretrained:
     """Keeps the lowest layers."""
     field = "n_layers" if "n_layers" in pretrained.config else "num_hidden_layers"
-    spec = dataclasses.replace(pretrained.spec, depth=depth)
-    return pretrained._replace(spec=spec, config=pretrained.config | {field: depth})
+    config = pretrained.config | {field: depth}
+    if "layer_types" in config:
+        config["layer_types"] = config["layer_types"][:depth]
+    return pretrained._replace(
+        spec=dataclasses.replace(pretrained.spec, depth=depth), config=config
+    )
 
 
 def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> SavedEncoder:
@@ -56,7 +60,7 @@ def with_vocabulary(encoder: SavedEncoder, texts: Sequence[Text], size: int) -> 
     return dataclasses.replace(
         encoder,
         config=encoder.config | {"vocab_size": len(kept)},
-        tensors=encoder.tensors | {WORDS: encoder.tensors[WORDS][kept]},
+        tensors=encoder.tensors | {encoder.word_table: encoder.tensors[encoder.word_table][kept]},
         tokenizer=templates.renumbered(pruned, ids),
     )
 

@@ -25,7 +25,7 @@ with epy.lazy_imports():
 
 # These tell of the file that the model came from, and of its head.
 _STALE_FIELDS = ("_name_or_path", "architectures", "auto_map", "id2label", "label2id")
-WORDS = "embeddings.word_embeddings.weight"  # In every family.
+WORD_TABLES = "embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight"
 Tensors = dict[str, np.ndarray]
 
 
@@ -88,9 +88,14 @@ class SavedEncoder:
         return digest.hexdigest()
 
     @property
+    def word_table(self) -> str:
+        """The name of the word vectors' tensor."""
+        return next(name for name in WORD_TABLES if name in self.tensors)
+
+    @property
     def width(self) -> int:
         """The size of a sentence vector."""
-        return self.readout.width(self.tensors[WORDS].shape[1])
+        return self.readout.width(self.tensors[self.word_table].shape[1])
 
     @property
     def architecture(self) -> dict[str, Any]:

@@ -26,7 +26,8 @@ class _TokenIndex(NamedTuple):
 class Attention:
     """The methods take [tokens, width] keys and values, and a bias or None.
 
-    The bias, [heads, length, length], must depend only on the distance between two tokens.
+    The bias, [heads, length, length], must depend only on the distance between two tokens. A
+    `window` is the greatest distance at which they see each other.
     """
 
     heads: int
@@ -42,18 +43,19 @@ class Attention:
         packing: Packing,
         bias: jax.Array | None,
         dropout_key: DropoutKey,
+        window: int | None = None,
     ) -> jax.Array:
         """Takes a query for each token, and attends in rows that each hold several texts."""
         queries, keys, values = (self._split(packing.to_lanes(x)) for x in (queries, keys, values))
         index = _TokenIndex(packing.lanes.ranks, packing.lanes.positions)
         if self.kernel and bias is None and (dropout_key.seeds is None or not self.dropout):
             # cuDNN's rule for vmap needs a mask for each head.
-            mask = jnp.repeat(_same_text(index, index), self.heads, axis=1)
+            mask = jnp.repeat(_visible(index, index, window), self.heads, axis=1)
             context = jax.nn.dot_product_attention(
                 queries, keys, values, mask=mask, implementation=self.kernel
             )
         else:
-            context = self._attend(queries, keys, values, index, index, bias, dropout_key)
+            context = self._attend(queries, keys, values, index, index, bias, dropout_key, window)
         return packing.from_lanes(context.reshape(*context.shape[:2], -1))
 
     def from_first_tokens(
@@ -64,6 +66,7 @@ class Attention:
         packing: Packing,
         bias: jax.Array | None,
         dropout_key: DropoutKey,
+        window: int | None = None,
     ) -> jax.Array:
         """Takes a query for each text. They are few, so a whole shard is one masked row."""
         ranks = jnp.where(packing.positions < packing.length, packing.ranks[packing.slots], NO_TEXT)
@@ -74,7 +77,9 @@ class Attention:
             bias = bias.swapaxes(0, 1)[:, :, None]
         queries, keys, values = (self._split(packing.by_shard(x)) for x in (queries, keys, values))
         query_index = _TokenIndex(own_ranks, jnp.zeros_like(own_ranks))
-        context = self._attend(queries, keys, values, query_index, key_index, bias, dropout_key)
+        context = self._attend(
+            queries, keys, values, query_index, key_index, bias, dropout_key, window
+        )
         return context.reshape(len(packing.ranks), -1)
 
     def _attend(
@@ -86,12 +91,13 @@ class Attention:
         key_index: _TokenIndex,
         bias: jax.Array | None,
         dropout_key: DropoutKey,
+        window: int | None,
     ) -> jax.Array:
         queries, keys, values = (x.swapaxes(1, 2) for x in (queries, keys, values))
         einsum = functools.partial(jnp.einsum, precision=self.precision)
         scores = einsum("bhqd,bhkd->bhqk", queries, keys, preferred_element_type=jnp.float32)
         scores = scores / math.sqrt(queries.shape[-1]) + (0 if bias is None else bias)
-        weights = jax.nn.softmax(jnp.where(_same_text(query_index, key_index), scores, -1e30))
+        weights = jax.nn.softmax(jnp.where(_visible(query_index, key_index, window), scores, -1e30))
         by_query = (
             dropout_key.fold(query_index.ranks[:, None])
             .fold(jnp.arange(self.heads)[:, None])
@@ -105,6 +111,10 @@ class Attention:
         return values.reshape(*values.shape[:2], self.heads, -1)
 
 
-def _same_text(queries: _TokenIndex, keys: _TokenIndex) -> jax.Array:
+def _visible(queries: _TokenIndex, keys: _TokenIndex, window: int | None) -> jax.Array:
     """Returns a [rows, 1, queries, keys] mask."""
-    return queries.ranks[:, None, :, None] == keys.ranks[:, None, None]
+    same_text = queries.ranks[:, None, :, None] == keys.ranks[:, None, None]
+    if window is None:
+        return same_text
+    distances = jnp.abs(queries.positions[:, None, :, None] - keys.positions[:, None, None])
+    return same_text & (distances <= window)

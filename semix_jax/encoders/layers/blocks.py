@@ -22,6 +22,7 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "gelu_new": jax.nn.gelu,
     "gelu_pytorch_tanh": jax.nn.gelu,
     "relu": jax.nn.relu,
+    "silu": jax.nn.silu,
 }
 INIT = nnx.initializers.normal(0.02)
 
@@ -44,6 +45,9 @@ class Spec:
     first_position: int = 0
     relative_buckets: int = 0
     position_embeddings: bool = True  # Whether a learned vector is added for each position.
+    norm_bias: bool = True
+    head_bias: bool = True  # In the dense layer of the masked-language-model head.
+    head_activation: str | None = None  # That head's, if it has its own.
     block: type["Block"] = dataclasses.field(default_factory=lambda: PostNormBlock)
     readout: Readout = dataclasses.field(default_factory=Readout)
     matmul_dtype: str = "float32"  # Weights, norms and the softmax stay in float32.
@@ -56,10 +60,11 @@ class Spec:
         return "highest" if self.matmul_dtype == "float32" else None
 
 
-def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
+def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs, bias: bool = True) -> nnx.Linear:
     return nnx.Linear(
         inputs,
         outputs,
+        use_bias=bias,
         dtype=spec.matmul_dtype,
         precision=spec.precision,
         kernel_init=INIT,
@@ -72,7 +77,12 @@ def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
 
 def layer_norm(spec: Spec, rngs: nnx.Rngs) -> nnx.LayerNorm:
     return nnx.LayerNorm(
-        spec.width, epsilon=spec.epsilon, use_fast_variance=False, dtype=jnp.float32, rngs=rngs
+        spec.width,
+        epsilon=spec.epsilon,
+        use_bias=spec.norm_bias,
+        use_fast_variance=False,
+        dtype=jnp.float32,
+        rngs=rngs,
     )
 
 
@@ -101,6 +111,7 @@ class Block(nnx.Module):
             targets: the tokens that give the queries: all of them, or each text's first.
             sources: all the tokens, which give the keys and values.
             attend: multi-head attention within each text, on projected queries, keys and values.
+                With a `window`, a token sees only so many others each way.
             key: a dropout seed for each target.
         """
 

@@ -9,12 +9,13 @@ from semix_jax.encoders.transformers import masked_lm
 
 
 def pooled(pretrained: Pretrained) -> Pretrained:
-    """Uses the model's own pooling, a classifier's first token, or else the mean of the tokens."""
+    """Uses the model's own pooling, a classifier's, or else the mean of the tokens."""
     readout = pretrained.spec.readout
     if readout.pooler:  # The folder has no pooling of its own.
         heads = pretrained.config.get("architectures") or ()
         classifies = any(head.endswith("SequenceClassification") for head in heads)
-        readout = Readout(("cls" if classifies else "mean",), pooler=False)
+        pooling = pretrained.config.get("classifier_pooling", "cls") if classifies else "mean"
+        readout = Readout((pooling,), pooler=False)
     return _with_readout(pretrained, readout)
 
 

@@ -20,8 +20,8 @@ class _Bias(nnx.Module):
 
 class Head(nnx.Module):
     def __init__(self, spec: Spec, rngs: nnx.Rngs):
-        self.activation = spec.activation
-        self.transform = linear(spec, spec.width, spec.width, rngs)
+        self.activation = spec.head_activation or spec.activation
+        self.transform = linear(spec, spec.width, spec.width, rngs, spec.head_bias)
         self.norm = layer_norm(spec, rngs)
         self.output = _Bias(spec.vocabulary)  # Its weights are tied to the word embeddings.
 

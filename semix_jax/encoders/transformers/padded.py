@@ -3,6 +3,7 @@
 The sizes may be symbolic. Hidden states are [tokens, width], as the blocks expect.
 """
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -41,11 +42,20 @@ def vectors(encoder: Transformer, batch: Padded) -> jax.Array:
     if (relative := encoder.attention_bias(length)) is not None:
         bias += relative
 
-    def attend(queries: jax.Array, keys: jax.Array, values: jax.Array) -> jax.Array:
+    @functools.cache
+    def bias_within(window: int | None) -> jax.Array:
+        if window is None:
+            return bias
+        queries, keys = (jax.lax.broadcasted_iota(jnp.int32, (length, length), at) for at in (0, 1))
+        return bias + jnp.where(jnp.abs(keys - queries) <= window, 0.0, -1e30)
+
+    def attend(
+        queries: jax.Array, keys: jax.Array, values: jax.Array, window: int | None = None
+    ) -> jax.Array:
         shape = texts, length, spec.heads, spec.width // spec.heads
         queries, values = (x.reshape(shape).transpose(0, 2, 1, 3) for x in (queries, values))
         scores = jnp.matmul(queries, keys.reshape(shape).transpose(0, 2, 3, 1))
-        weights = jax.nn.softmax(scores / math.sqrt(shape[-1]) + bias)
+        weights = jax.nn.softmax(scores / math.sqrt(shape[-1]) + bias_within(window))
         return jnp.matmul(weights, values).transpose(0, 2, 1, 3).reshape(hidden.shape)
 
     for block in encoder.blocks:
