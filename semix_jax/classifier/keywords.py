@@ -15,10 +15,8 @@ MOST_WORDS, MOST_SIGNS = 2, 6  # In a phrase, and in a script that has no spaces
 LEAST_LIFT, WORD_LIFT = 2, 4  # How much commoner in its group a term must be, and a phrase's words.
 LENGTH_BONUS = 0.15  # For each further part, so that a phrase beats a piece that is no commoner.
 _CANDIDATES = 200
-_UNSPACED = "".join(
-    rf"\p{{scx={script}}}"
-    for script in ["Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"]
-)
+_UNSPACED_SCRIPTS = "Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"
+_UNSPACED = "".join(rf"\p{{scx={script}}}" for script in _UNSPACED_SCRIPTS)
 # Python's own \w would split a word at every vowel sign of Hindi.
 _WORD = rf"\p{{N}}*[\p{{L}}--[{_UNSPACED}]][[\w\u200c]--[{_UNSPACED}_]]*"
 _WORD = rf"{_WORD}(?:['\u2019-]{_WORD})*"

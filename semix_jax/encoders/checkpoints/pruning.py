@@ -23,8 +23,8 @@ def with_layers(pretrained: Pretrained, depth: int) -> Pretrained:
     """Keeps the lowest layers."""
     field = "n_layers" if "n_layers" in pretrained.config else "num_hidden_layers"
     config = pretrained.config | {field: depth}
-    if "layer_types" in config:
-        config["layer_types"] = config["layer_types"][:depth]
+    if kinds := pretrained.config.get("layer_types"):
+        config["layer_types"] = kinds[:depth]
     return pretrained._replace(
         spec=dataclasses.replace(pretrained.spec, depth=depth), config=config
     )

@@ -24,10 +24,11 @@ def test_the_number_of_groups_is_found(sizes):
 
 
 def test_a_small_tight_group_is_kept_beside_large_ones(monkeypatch):
-    vectors, blob = blobs([*[200] * 5, 12])
-    assert contents(clusters.find(vectors), blob)[5:] == [(12, 5)]
+    vectors, blob = blobs([1000, 14])
+    vectors[:1000, 2:10] += np.random.default_rng(1).normal(0, 1, (1000, 8))
+    assert contents(clusters.find(vectors), blob)[-1] == (14, 1)
     monkeypatch.setattr(clusters, "CLOSED", 2)  # The cut alone would lose it.
-    assert len(clusters.find(vectors)) == 5
+    assert (14, 1) not in contents(clusters.find(vectors), blob)
 
 
 @pytest.mark.parametrize("count", [1, 2, 7])
