@@ -25,7 +25,7 @@ from semix_jax.classifier.stats import clusters
 from semix_jax.cli import process
 
 _SEEDS, _MOST_ROWS = 3, 3080
-_DRAWS, _KNOWN, _EXAMPLES, _NEW_ROWS = 30, 12, 10, 36
+_DRAWS, _KNOWN, _EXAMPLES, _NEW_ROWS = 60, 12, 10, 36
 
 
 def sheet_of(files: str) -> Sheet:
