@@ -27,7 +27,7 @@ from semix_jax.runtime import progress
 from semix_jax.targets import Target
 
 _log = logging.getLogger(__name__)
-MOST_GROUPS, MOST_COUNTS, MOST_PROBABILITIES = 1000, 20_000, 100_000_000
+MOST_GROUPS, MOST_COUNTS, MOST_PROBABILITIES = 1000, 20_000, 50_000_000
 _TEXTS_AT_ONCE, _MOST_NEW_CLASSES = 4096, 100
 
 

@@ -78,7 +78,9 @@ def test_a_folder_of_format_1_says_what_it_lacks_and_saves_whole(tmp_path):
     np.testing.assert_array_equal(again.predict_proba(NEW), model.predict_proba(NEW))
 
 
-@pytest.mark.parametrize(("version", "score"), [(2, "balanced_accuracy"), (3, "micro_f1")])
+@pytest.mark.parametrize(
+    ("version", "score"), [(2, "balanced_accuracy"), (3, "micro_f1"), (4, "balanced_accuracy")]
+)
 def test_a_folder_of_a_later_format_gives_what_it_gave(version, score):
     folder = Path(__file__).with_name(f"format_{version}")
     expected, model = json.loads(folder.with_suffix(".json").read_bytes()), Classifier.load(folder)
@@ -87,7 +89,7 @@ def test_a_folder_of_a_later_format_gives_what_it_gave(version, score):
     np.testing.assert_allclose(model.novelty(texts), expected["novelty"], atol=1e-4)
     assert model.predict(texts, abstain=True).tolist() == expected["labels"]
     assert [near[0]["text"] for near in model.explain(texts)] == expected["nearest"]
-    if score == "micro_f1":
+    if version > 2:
         assert model.estimate_[score] == pytest.approx(expected["estimate"], abs=1e-5)
     else:  # The stored figure was blended with confidence. The held-out rows alone now give it.
         memory = safetensors.numpy.load_file(folder / "memory.safetensors")
@@ -103,6 +105,14 @@ def test_a_folder_without_checksums_never_gives_nan(name, tmp_path):
     )
     with pytest.raises(ValueError, match=r"damaged|finite"):
         Classifier.load(folder).predict_proba(NEW)
+
+
+def test_a_folder_of_format_4_knows_the_checks_that_it_learnt():
+    model = Classifier.load(Path(__file__).with_name("format_4"))
+    labels = tiny.DEMO.target.decode(tiny.DEMO.train.targets)[:24]
+    found = model.count(tiny.SENTENCES[:24], labels, checked=[True] * 24)["accuracy"]
+    assert found["estimate"] == pytest.approx(model.estimate_["accuracy"]["estimate"])
+    assert found["estimate"] < model.score(tiny.SENTENCES[:24], labels)
 
 
 def test_a_folder_cannot_name_code_for_a_refit_to_import(fitted, tmp_path):

@@ -160,7 +160,7 @@ def test_a_modern_bert_that_we_cut_and_saved(tmp_path):
     loaded, _, _, batch = both_inputs(tiny.write_modern_bert(tmp_path), 64)
     cut = pruning.with_layers(loaded, 2)
     spec = dataclasses.replace(cut.spec, readout=Readout(pooler=False))
-    saved = SavedEncoder.of(cut.checkpoint.encoder(spec, nnx.Rngs(0)), cut)
+    saved = SavedEncoder.of(cut._replace(spec=spec))
     saved.save(tmp_path / "saved")
     theirs = transformers.AutoModel.from_pretrained(tmp_path / "saved").requires_grad_(False)
     expected = theirs(batch["input_ids"], batch["attention_mask"]).last_hidden_state[:, 0]

@@ -153,7 +153,7 @@ def test_a_prompt_goes_with_the_weights_and_a_folders_own_comes_first(tmp_path, 
 
     loaded = pretrained.load(tiny.write_bert(tmp_path / "half", halve), 64)
     assert loaded.spec.readout == known.readout
-    SavedEncoder.of(loaded.backbone().build(nnx.Rngs(0)), loaded).save(tmp_path / "saved")
+    SavedEncoder.of(loaded).save(tmp_path / "saved")
     write_sentence_transformer(tmp_path / "own", {"pooling_mode": "mean"})
     for name in ("half", "saved", "own"):
         assert spelt(tmp_path / name, "late")[0] == "[CLS] my late [SEP]"

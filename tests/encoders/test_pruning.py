@@ -3,7 +3,6 @@ import itertools
 
 import numpy as np
 import pytest
-from flax import nnx
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from semix_jax.encoders.checkpoints import pretrained, pruning
@@ -68,10 +67,7 @@ def test_the_texts_pieces_stay_and_others_are_spelt_with_what_is_left(model):
 
 def test_fewer_layers_are_the_lowest(tiny_bert):
     loaded = pretrained.load(tiny_bert, 64)
-    whole, cut = (
-        SavedEncoder.of(each.backbone().build(nnx.Rngs(0)), each)
-        for each in (loaded, pruning.with_layers(loaded, 1))
-    )
+    whole, cut = (SavedEncoder.of(each) for each in (loaded, pruning.with_layers(loaded, 1)))
     lowest = {name: own for name, own in whole.tensors.items() if ".1." not in name}
     np.testing.assert_equal(cut.tensors, lowest)
     assert cut.module().spec == dataclasses.replace(whole.module().spec, depth=1)

@@ -22,8 +22,14 @@ from tests.support import tiny
 TEXTS = [("",), ("[MASK]", "my card"), *((" ".join(tiny.SENTENCES[:n]),) for n in range(1, 30))]
 
 
-def saved(loaded):
-    return SavedEncoder.of(loaded.backbone().build(nnx.Rngs(0)), loaded)
+saved = SavedEncoder.of
+
+
+def test_untrained_weights_are_those_of_the_loaded_module(tiny_bert):
+    loaded = pretrained.load(tiny_bert, 64)
+    assert (
+        saved(loaded).checksum() == saved(loaded, loaded.backbone().build(nnx.Rngs(0))).checksum()
+    )
 
 
 def assert_agrees_with_jax(encoder):

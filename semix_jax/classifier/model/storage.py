@@ -145,7 +145,8 @@ def _member(folder: Path, manifest: dict[str, Any], heads: Tensors) -> Member:
         raise ValueError(f"{HEADS} does not match the classes")
     has_graph = f"{folder.name}/{GRAPH}" in manifest["sha256"]
     graph = (folder / GRAPH).read_bytes() if has_graph else None
-    return Member(entry["base_model"], Reader(encoder, entry["parts"], graph), head)
+    checksum = manifest["sha256"].get(f"{folder.name}/model.safetensors")
+    return Member(entry["base_model"], Reader(encoder, entry["parts"], graph, checksum), head)
 
 
 def _training_rows(

@@ -61,7 +61,7 @@ class Statistics(abc.ABC):
         """Calibrates the final fit, for texts of that mix."""
         own = self.expected_mix(train)
         scaling = self._by_examples(train, fits, own)
-        if train.has_checks:  # They also show which classes the scores favour.
+        if train.has_checks and fits[:-1]:  # They also show which classes the scores favour.
             checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
             scaling = calibration.fit(*checks, scaling, directions=OFFSET_SPREAD * moves)
             scaling = self._with_threshold(scaling, *checks)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from flax import nnx
 
 from semix_jax.classifier.stats.by_target import statistics_for
 from semix_jax.classifier.stats.cross_validation import FOLD_TEXTS, Encoded, Fold
@@ -41,8 +40,7 @@ class OpenView(NamedTuple):
     pretrained: Pretrained
 
     def frozen(self) -> Reader:
-        whole = self.pretrained.checkpoint.encoder(self.pretrained.spec, nnx.Rngs(0))
-        return Reader(SavedEncoder.of(whole, self.pretrained), self.view.parts)
+        return Reader(SavedEncoder.of(self.pretrained), self.view.parts)
 
     def encode(
         self,

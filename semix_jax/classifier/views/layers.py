@@ -43,7 +43,7 @@ class Layers:
 
     def saved(self, top: Transformer) -> SavedEncoder:
         whole = top.on_top_of(self._whole) if isinstance(top, UpperLayers) else top
-        return SavedEncoder.of(whole, self._pretrained)
+        return SavedEncoder.of(self._pretrained, whole)
 
     def _split(
         self, start: int, tokens: Sequence[np.ndarray]

@@ -26,10 +26,20 @@ Embedder = Callable[[Sequence[np.ndarray], str | None], np.ndarray]
 
 
 class Reader:
-    """An encoder, and the parts of a text that it gives a vector each."""
+    """An encoder, and the parts of a text that it gives a vector each.
 
-    def __init__(self, encoder: SavedEncoder, parts: Sequence[str], graph: bytes | None = None):
-        self.encoder, self.parts, self._saved_graph = encoder, tuple(parts), graph
+    A model folder brings the encoder's graph and checksum, which are otherwise worked out.
+    """
+
+    def __init__(
+        self,
+        encoder: SavedEncoder,
+        parts: Sequence[str],
+        graph: bytes | None = None,
+        checksum: str | None = None,
+    ):
+        self.encoder, self.parts = encoder, tuple(parts)
+        self._saved_graph, self._checksum = graph, checksum
 
     def __call__(self, texts: Sequence[Text], title: str | None = None) -> np.ndarray:
         """Returns [texts, parts, width] vectors. A title shows a progress bar."""
@@ -58,8 +68,8 @@ class Reader:
 
     @functools.cached_property
     def _key(self) -> bytes:
-        graph = self.graph or b""
-        described = __version__, self.encoder.checksum, self.encoder.architecture
+        graph, checksum = self.graph or b"", self._checksum or self.encoder.checksum()
+        described = __version__, checksum, self.encoder.architecture
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode() + graph).digest()
 
     @functools.cached_property

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import types
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -97,6 +98,13 @@ class Checkpoint:
             encoder.pooler = linear(spec, spec.width, spec.width, rngs)
         return self.fill(encoder, self._encoder_name)
 
+    def tensors(self, spec: Spec) -> dict[str, np.ndarray]:
+        """Returns what `encoder_tensors` would of `encoder`, without moving the weights twice."""
+        names = [name for name, *_ in _leaves(skeleton_of(spec), self._encoder_name)]
+        if not self._stored.keys() >= {*names}:
+            return encoder_tensors(self.encoder(spec, nnx.Rngs(0)), self.family)
+        return {name: self._read(name) for name in names}
+
     def fill(self, skeleton: ModuleT, name_of: NameOf) -> ModuleT:
         """Reads every parameter of `skeleton` that is still abstract."""
         for name, leaf, transposed in _leaves(skeleton, name_of):
@@ -147,7 +155,10 @@ def with_tensors(
 
 def skeleton_of(spec: Spec) -> Transformer:
     """Returns a transformer whose parameters have only shapes."""
-    return nnx.eval_shape(lambda: Transformer(spec, nnx.Rngs(0)))
+    # Only shapes come of it, and tracing a new key for each weight would take most of the time.
+    key = jax.random.key(0)
+    rngs: Any = types.SimpleNamespace(params=lambda: key)
+    return nnx.eval_shape(lambda: Transformer(spec, rngs))
 
 
 def _damaged(path: Path, cause: str) -> UsageError:

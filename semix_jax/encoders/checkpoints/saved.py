@@ -39,12 +39,17 @@ class SavedEncoder:
     revision: str | None  # The commit, for a model from the Hub.
 
     @classmethod
-    def of(cls, encoder: transformer.Transformer, source: pretrained.Pretrained) -> SavedEncoder:
+    def of(
+        cls, source: pretrained.Pretrained, trained: transformer.Transformer | None = None
+    ) -> SavedEncoder:
         config = {k: v for k, v in source.config.items() if k not in _STALE_FIELDS}
-        own = checkpoint.encoder_tensors(encoder, source.checkpoint.family)
+        if trained is None:
+            own = source.checkpoint.tensors(source.spec)
+        else:
+            own = checkpoint.encoder_tensors(trained, source.checkpoint.family)
         return cls(
             config | {"dtype": "float32"},
-            encoder.spec.readout,
+            source.spec.readout,
             source.checkpoint.pooler() | own,
             source.tokenizer,
             source.special_tokens,
@@ -78,14 +83,9 @@ class SavedEncoder:
         for name, contents in (("config", self.config), ("tokenizer_config", tokenizer_config)):
             (folder / f"{name}.json").write_text(json.dumps(contents, indent=2))
 
-    @functools.cached_property
     def checksum(self) -> str:
-        """Identifies the weights."""
-        digest = hashlib.sha256()
-        for name, tensor in sorted(self.weights.items()):
-            digest.update(name.encode())
-            digest.update(np.ascontiguousarray(tensor).data)
-        return digest.hexdigest()
+        """The SHA-256 of its `model.safetensors`."""
+        return hashlib.sha256(_serialized(self.tensors)).hexdigest()
 
     @property
     def word_table(self) -> str:
@@ -130,5 +130,9 @@ def read_tensors(path: Path) -> Tensors:
 
 def write_tensors(tensors: Tensors, path: Path) -> None:
     """Unlike `save_file`, it gives the file the usual permissions and raises `OSError`."""
+    path.write_bytes(_serialized(tensors))
+
+
+def _serialized(tensors: Tensors) -> bytes:
     arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    path.write_bytes(safetensors.numpy.save(arrays, {"format": "pt"}))
+    return safetensors.numpy.save(arrays, {"format": "pt"})
