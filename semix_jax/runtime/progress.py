@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 _log = logging.getLogger(__name__)
-_SECONDS_BETWEEN_LINES = 60
+SECONDS_BETWEEN_LINES: float = 60
 _LINE = "{desc}: {n} of {total} {unit}s, {remaining} left{postfix}"
 
 
@@ -20,7 +20,7 @@ def bar(
     is_hidden = title is None or not _log.isEnabledFor(logging.WARNING)
     style: dict[str, Any] = {"mininterval": 0.2, "dynamic_ncols": True}
     if not sys.stderr.isatty():
-        style = dict.fromkeys(["delay", "mininterval", "maxinterval"], _SECONDS_BETWEEN_LINES)
+        style = dict.fromkeys(["delay", "mininterval", "maxinterval"], SECONDS_BETWEEN_LINES)
         style |= {"file": _LogLines(), "bar_format": _LINE, "position": 0}
     return tqdm(items, title, total, unit=unit, leave=False, disable=is_hidden, **style)
 

@@ -37,7 +37,7 @@ def test_only_a_terminal_gets_a_bar(monkeypatch, caplog, stream, is_drawn):
 
 
 def test_long_work_is_logged_in_plain_lines(monkeypatch, capsys, caplog):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 1e-9)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 1e-9)
     with caplog.at_level("INFO", "semix_jax"):
         work()
     assert caplog.messages[-1] == "stage 1: 1 of 2 updates, 00:00 left"
