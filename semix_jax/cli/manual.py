@@ -9,6 +9,14 @@ presets:
 """
 
 EPILOGS = {
+    "label": """\
+The sheet is never changed. Each answer is saved beside it, in FILE.labels.sqlite,
+and the same command goes on from there. The page is served to this machine alone.
+It downloads 0.13 GB, or up to 0.48 GB for other languages and pairs.
+
+example:
+  semix label tickets.xlsx
+""",
     "inspect": """\
 It loads no model and downloads nothing.
 

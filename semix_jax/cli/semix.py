@@ -76,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         "semix",
         description="Classify texts from a few examples.",
-        epilog="Start with `semix fit tickets.xlsx --out model`. Each command has its own --help.",
+        epilog="Start with `semix label tickets.xlsx`. Each command has its own --help.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -90,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
 
+    _add_label_command(add)
     _add_discover_command(add)
     _add_classifier_commands(add)
     _add_count_command(add)
@@ -98,6 +99,17 @@ def _parser() -> argparse.ArgumentParser:
     store = add("store", "Show the size of the store of vectors, or clear it.")
     store.add_argument("--clear", action="store_true", help="delete every stored vector")
     return parser
+
+
+def _add_label_command(add: _Adder) -> None:
+    label = add("label", "Label a sheet in the browser, from no classes to counts and a model.")
+    label.add_argument("file", metavar="FILE", type=user_path, help=_TABLE)
+    label.add_argument("--port", metavar="N", type=int, default=0, help="to listen on (any free)")
+    what = "only print the address"
+    label.add_argument(*_spellings("no_browser"), action="store_true", help=what)
+    what = "a Hub name or folder, in place of the presets' models"
+    label.add_argument("--encoder", metavar="NAME", help=what)
+    _add_reading_flags(label.add_argument_group("reading the file").add_argument)
 
 
 def _add_discover_command(add: _Adder) -> None:
