@@ -14,7 +14,7 @@ from semix_jax.page.quick_model import QuickModel
 from semix_jax.page.source import Source
 from semix_jax.page.vectors import Vectors
 
-GROUPED_TEXTS, TYPICAL_TEXTS = 2000, 5
+GROUPED_TEXTS, TYPICAL_TEXTS = 2000, 3
 _VECTORS_AT_ONCE = 8192
 
 

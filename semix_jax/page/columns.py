@@ -1,6 +1,7 @@
 """Which columns to read, and the question that the page asks where that is in doubt."""
 
 import contextlib
+import re
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from semix_jax.data.tables.formats import files
 from semix_jax.data.tables.layout.header import header_key, is_blank
 from semix_jax.data.tables.meaning import columns
 from semix_jax.data.tables.meaning.own_columns import CORRECTIONS
+from semix_jax.data.tables.sheets import Sheet
 from semix_jax.data.tables.table import Table
 from semix_jax.data.tables.unlabelled import ROWS_AT_ONCE
 from semix_jax.errors import UsageError
@@ -43,15 +45,17 @@ class Choice(NamedTuple):
         )
 
 
-def is_in_doubt(path: Path, hints: Hints) -> bool:
-    """Says whether the person must choose. Any other fault is left to the reading itself."""
+def is_in_doubt(path: Path, hints: Hints, error: UsageError) -> bool:
+    """Says whether a choice of sheet or columns could mend the error that reading gave."""
     if not (table := _table(path, hints)):
         return not hints.sheet and len(_sheets(path)) > 1
-    try:
-        columns.text_columns(table, hints)
-        return len(columns.label_choices(table, table.top(ROWS_AT_ONCE), hints)) > 1
-    except UsageError:
-        return True
+    is_named = set(map(header_key, hints.texts)) <= set(table.keys)
+    return not is_named or bool(re.search(f"{hints.flag}(text|label)_column", str(error)))
+
+
+def has_rival_labels(sheet: Sheet) -> bool:
+    table, hints = sheet.table, sheet.hints
+    return not hints.label and len(columns.label_choices(table, table.top(ROWS_AT_ONCE), hints)) > 1
 
 
 def question(path: Path, hints: Hints) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the person can do to their labels. Each function gives the step, and changes nothing."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 
 from semix_jax.classifier.training_set import MAX_CLASSES
@@ -144,6 +145,8 @@ def _checked(name: str) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(f"Give the class a name of 1 to {LONGEST_NAME} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise UsageError("That name has a character that cannot be shown. Type it again.")
     if label_key(name) == CANNOT_TELL:
         raise UsageError(f"“{CANNOT_TELL}” is an answer of its own. Choose another name.")
     if as_list(name) is not None:

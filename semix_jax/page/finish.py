@@ -75,10 +75,11 @@ class Job:
             else:
                 raise UsageError("There is no model yet. Label texts of two classes first.")
             self.state = "done"
-        except _Cancelled:
-            self.state = "cancelled"
         except Exception as error:
-            self.message, self.state = explained(error), "failed"
+            if self._is_cancelled:
+                self.state = "cancelled"
+            else:
+                self.message, self.state = explained(error), "failed"
 
     def _fit(self, settings: Settings) -> Ensemble:
         source, labels = self._source, self.labels

@@ -39,7 +39,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = self._diversion(scope) or self._app
+        app = (scope["type"] != "lifespan" and self._diversion(scope)) or self._app
         await app({**scope, "root_path": f"/{self.secret}"}, receive, send_with_headers)
 
     def _diversion(self, scope: Scope) -> Response | None:

@@ -151,7 +151,7 @@ class LabelsFile:
         except (sqlite3.DatabaseError, OSError) as error:
             code = getattr(error, "sqlite_errorname", "")
             if code.startswith("SQLITE_BUSY"):
-                problem = "is open in another `semix label`. Use that one's page, or stop it first"
+                problem = "is open in another `semix label`. Use its page, or stop it first"
             elif code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
                 problem = "is damaged. Restore a copy of it, or move it to start afresh"
             else:

@@ -76,9 +76,7 @@ class Project:
         self.file = LabelsFile(stored)
         try:
             self.choice = Choice.of(hints).over(Choice(*self.file.setting("columns") or ()))
-            is_told = any(Choice.of(hints)[1:])  # A wrong flag is an error, and no question.
-            if is_told or not columns.is_in_doubt(self.path, self.choice.hints(hints)):
-                self.read(self.choice)
+            self._read_unless_in_doubt()
         except BaseException:
             self.close()
             if is_new:
@@ -93,7 +91,23 @@ class Project:
 
     def read(self, choice: Choice) -> None:
         """Reads the sheet, or reads it again."""
-        source = Source(self.path, choice.hints(self.hints), self.seed, self._open_files)
+        self._adopt(
+            Source(self.path, choice.hints(self.hints), self.seed, self._open_files), choice
+        )
+
+    def _read_unless_in_doubt(self) -> None:
+        hints = self.choice.hints(self.hints)
+        try:
+            source = Source(self.path, hints, self.seed, self._open_files)
+        except UsageError as error:
+            # A wrong flag is an error, and no question.
+            if self.hints.names or not columns.is_in_doubt(self.path, hints, error):
+                raise
+        else:
+            if not columns.has_rival_labels(source.sheet):
+                self._adopt(source, self.choice)
+
+    def _adopt(self, source: Source, choice: Choice) -> None:
         with self._lock:
             if step := sheet_labels.taken_in(source, self.file.labels):
                 self.file.commit(step, source.text)

@@ -1,10 +1,13 @@
 """Serves a project on loopback."""
 
+import contextlib
 import mimetypes
 import socket
 import threading
 import webbrowser
+from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -21,7 +24,14 @@ HOST = "127.0.0.1"
 
 
 def app_for(project: Project) -> Guard:
-    app = FastAPI(openapi_url=None)
+    """The app closes the project when it stops."""
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with contextlib.closing(project):
+            yield
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.project = project
     app.include_router(api.router)
     mimetypes.add_type("text/javascript", ".js")  # Some systems' own tables say otherwise.
@@ -48,17 +58,16 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
+def server_for(app: Guard) -> uvicorn.Server:
+    options: dict[str, Any] = {"ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 1}
+    return uvicorn.Server(uvicorn.Config(app, log_level="error", **options))
+
+
 def serve(project: Project, listener: socket.socket, opens_browser: bool) -> None:
-    """Prints the page's address, and returns only if the server fails."""
+    """Prints the page's address, and serves it until a signal comes."""
     app, origin = app_for(project), f"http://{HOST}:{listener.getsockname()[1]}"
     print(f"{origin}/{app.secret}/", flush=True)
     if opens_browser:
         ticket = f"{origin}/{app.ticket}"
         threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
-    config = uvicorn.Config(
-        app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
-    )
-    # In a thread of its own it leaves signals to the command. Every answer is on the disk already.
-    thread = threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True)
-    thread.start()
-    thread.join()
+    server_for(app).run([listener])

@@ -64,7 +64,7 @@ class Source:
             raise UsageError(f"{path} has no texts. Check which column holds them.")
         self.hashes = [text_hash(row.text) for row in self.rows]
         self.order = sheet.drawn_order(seed) if ORDER in table.own else self._order(seed)
-        placed, others = np.flatnonzero(self.order), np.flatnonzero(sheet.has_text > self.order)
+        placed, others = np.flatnonzero(self.order), np.flatnonzero(sheet.has_text)
         self.drawn: list[int] = placed[np.argsort(self.order[placed])].tolist()
         self.first: dict[int, int] = {}
         for at in itertools.chain(self.drawn, others.tolist()):
