@@ -1,6 +1,6 @@
 """Lists of texts: the discovered groups, the results of a search, and the person's own labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from semix_jax.classifier.stats import selection
 from semix_jax.classifier.stats.heads import unit
 from semix_jax.errors import UsageError
 from semix_jax.page.labels import Labels, Offered, Status
-from semix_jax.page.quick_model import QuickModel
+from semix_jax.page.quick_model import QuickModel, pool_of
 from semix_jax.page.source import Source
 from semix_jax.page.vectors import Vectors
 
@@ -60,12 +60,9 @@ def with_words(source: Source, texts: Iterable[int], query: str) -> list[int]:
 
 
 def alike(vectors: Vectors, texts: Sequence[int], vector: np.ndarray, count: int) -> list[int]:
-    """Takes the [1, parts, width] vector of a query. Only the best of each chunk go on."""
-    best, point = list[int](), unit(vector[:, 0])[0]
-    for start in range(0, len(texts), _VECTORS_AT_ONCE):
-        best += texts[start : start + _VECTORS_AT_ONCE]
-        best = [best[at] for at in selection.alike(unit(vectors.of(best)[:, 0]), point, count)]
-    return best
+    """Takes the [1, parts, width] vector of a query."""
+    point = unit(vector[:, 0])[0]
+    return _best(vectors, texts, lambda own: selection.alike(unit(own[:, 0]), point, count))
 
 
 def likely(
@@ -73,11 +70,20 @@ def likely(
 ) -> list[int]:
     if not (model and number in model.numbers):
         raise UsageError("The model does not know that class yet. Label a text of it first.")
-    best, ensemble, column = list[int](), model.ensemble, model.numbers.index(number)
+    ensemble, column = model.ensemble, model.numbers.index(number)
+    return _best(
+        vectors, texts, lambda own: selection.of_class(pool_of(ensemble, own), column, count)
+    )
+
+
+def _best(
+    vectors: Vectors, texts: Sequence[int], choose: Callable[[np.ndarray], np.ndarray]
+) -> list[int]:
+    """The best so far meet each chunk in turn, so no copy is made of all the vectors."""
+    best: list[int] = []
     for start in range(0, len(texts), _VECTORS_AT_ONCE):
         best += texts[start : start + _VECTORS_AT_ONCE]
-        chances = ensemble.predict([vectors.of(best)]).probabilities[:, column]
-        best = [best[at] for at in np.argsort(-chances, kind="stable")[:count]]
+        best = [best[at] for at in choose(vectors.of(best))]
     return best
 
 

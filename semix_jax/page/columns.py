@@ -80,6 +80,8 @@ def question(path: Path, hints: Hints) -> dict[str, Any]:
         "sheets": titles,
         "sheet": table.sheet.title if table.sheet else None,
         "new_label": next(unused, None),
+        # A row that passed for data may be a header whose names are all unknown.
+        "first_row": list(map(str, top[0])) if top and table.header_kind == "numbers" else None,
         "columns": [
             {"name": str(name).strip(), "role": roles.get(index), "examples": examples(index)}
             for index, name in enumerate(table.header)

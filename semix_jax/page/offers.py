@@ -7,7 +7,7 @@ from semix_jax.page.labels import Labels, Offered, Status
 from semix_jax.page.quick_model import QuickModel
 from semix_jax.page.source import Source
 
-PICKS_A_CHECK = 2
+PICKS_A_CHECK = 3
 
 
 def next_offer(

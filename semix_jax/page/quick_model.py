@@ -135,18 +135,18 @@ def fit(source: Source, labels: Labels, vectors: Vectors, seed: int) -> QuickMod
     numbers = [labels.named(name) or 0 for name in target.classes]
     # The end of the random order is furthest from the checks to come.
     candidates = [text for text in open_texts[-_CANDIDATES:] if not _is_skipped(labels, text)]
-    picks = _picks(ensemble, candidates, vectors.of(candidates), seed + len(rows))
+    picks = []
+    if candidates:
+        found = pool_of(ensemble, vectors.of(candidates))
+        picks = [candidates[at] for at in selection.instructive(found, _PICKS, seed + len(rows))]
     return QuickModel(source, labels, ensemble, train, encoded, numbers, picks)
+
+
+def pool_of(ensemble: Ensemble, vectors: np.ndarray) -> selection.Pool:
+    index, probabilities = ensemble.index, ensemble.predict([vectors]).probabilities
+    points, labelled = index.points([vectors[:, 0]]), index.points(index.vectors)
+    return selection.Pool(ensemble.target, points, probabilities, labelled, ensemble.rows.targets)
 
 
 def _is_skipped(labels: Labels, text: int) -> bool:
     return text in labels.answers and labels.answers[text].status == Status.SKIPPED
-
-
-def _picks(ensemble: Ensemble, texts: list[int], vectors: np.ndarray, seed: int) -> list[int]:
-    if not texts:
-        return []
-    index, probabilities = ensemble.index, ensemble.predict([vectors]).probabilities
-    points, labelled = index.points([vectors[:, 0]]), index.points(index.vectors)
-    found = selection.Pool(ensemble.target, points, probabilities, labelled, ensemble.rows.targets)
-    return [texts[at] for at in selection.instructive(found, _PICKS, seed)]

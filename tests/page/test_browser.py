@@ -41,7 +41,7 @@ def tab(browser):
         faults, requests = [], []
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("request", lambda request: requests.append(request.url))
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         yield context.new_page()
     assert not faults and all(url.startswith("http://127.0.0.1:") for url in requests)
 
@@ -189,8 +189,9 @@ def test_every_screen_is_accessible_and_keeps_text_as_text(tab, tmp_path, open_p
     rows = ([t, TEXTS[0], MARKUP, labels[at] * (at >= 10)] for at, t in enumerate(texts))
     writer.write(path := tmp_path / "a.csv", ["What happened", "Our answer", MARKUP, "Team"], rows)
     tab.goto(address(serve(project := open_project(path))))
-    tab.get_by_label("What What happened holds").select_option("text")
-    tab.get_by_label("What Team holds").select_option("label")
+    tab.get_by_label("The first row holds the names").check()
+    for column, role in enumerate(["text", "", "", "label"], 1):
+        tab.get_by_label(f"The role of {column}").select_option(role)
     check_access(tab)
     tab.get_by_role("button", name="Read these columns").click()
     expect(tab.locator(".choice")).to_have_count(2)

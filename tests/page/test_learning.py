@@ -13,15 +13,15 @@ from tests.support.labelling import TRUTH, answer_checks, fitted, key, label, un
 TEXTS = list(TRUTH)
 
 
-def test_every_third_offer_is_a_check_that_shows_no_guess(tickets, open_project):
+def test_every_fourth_offer_is_a_check_that_shows_no_guess(tickets, open_project):
     answer_checks(project := open_project(tickets), 10)
     fitted(project)
     offers = []
-    for _ in range(6):
+    for _ in range(8):
         offers.append(offer := project.offer())
         label(project, offer["text"][0], TRUTH[offer["text"][0]], offered=offer["offered"])
-    assert [own["offered"] for own in offers] == ["pick", "pick", "check"] * 2
-    assert [bool(own["guess"]) for own in offers] == [True, True, False] * 2
+    assert [own["offered"] for own in offers] == ["pick", "pick", "pick", "check"] * 2
+    assert [bool(own["guess"]) for own in offers] == [True, True, True, False] * 2
     chances = [own["chance"] for own in offers[0]["guess"]]
     assert chances == sorted(chances, reverse=True) and np.isclose(sum(chances), 1)
 
@@ -95,9 +95,8 @@ def test_a_search_in_chunks_is_the_plain_one(tickets, open_project, monkeypatch)
     cosines = points @ points[0] / np.linalg.norm(points, axis=1)
     found = browsing.alike(vectors, texts, vectors.of(texts[:1]), 5)
     assert found == [texts[at] for at in np.argsort(-cosines)[:5]]
-    chances = model.ensemble.predict([vectors.of(texts)]).probabilities[:, 1]
-    found = browsing.likely(vectors, texts, model, model.numbers[1], 5)
-    assert {*found} == {texts[at] for at in np.argsort(-chances)[:5]}
+    for text, answer in model.labels.answers.items():
+        assert text in browsing.likely(vectors, texts, model, answer.classes[0], 12)
 
 
 def test_answers_are_saved_though_the_encoder_fails(tickets, open_project, tmp_path):

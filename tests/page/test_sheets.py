@@ -135,7 +135,7 @@ def test_no_copy_is_made_of_a_sheet_whose_rows_may_have_moved(tmp_path, open_pro
 
 
 @pytest.mark.parametrize(
-    "header", [["Subject line", "What happened", "Team"], ["text", "category", "topic"]]
+    "header", [["Subject line", "What happened", "Team"], ["text", "category", "intent"]]
 )
 def test_columns_in_doubt_are_asked_for_once(tmp_path, open_project, no_encoder, header):
     writer.write(path := tmp_path / "a.csv", header, [[TEXTS[0], TEXTS[1], "a"]])

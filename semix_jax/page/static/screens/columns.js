@@ -13,8 +13,10 @@ export default function columns() {
     const sheets = select([["", "Choose one"], ...question.sheets.map((own) => [own, own])], { "data-key": "sheet" });
     sheets.value = question.sheet ?? "";
     sheets.onchange = () => load(sheets.value);
-    const roles = question.columns.map((column) => Object.assign(select(ROLES, { "aria-label": `What ${column.name} holds` }), { value: column.role ?? "" }));
-    const having = (role) => question.columns.filter((_, at) => roles[at].value === role).map((column) => column.name);
+    const roles = question.columns.map((column) => Object.assign(select(ROLES, { "aria-label": `The role of ${column.name}` }), { value: column.role ?? "" }));
+    const isHeader = el("input", { type: "checkbox" });
+    const names = () => (isHeader.checked ? question.first_row : question.columns.map((column) => column.name));
+    const having = (role) => names().filter((_, at) => roles[at].value === role);
     const item = (column, at) =>
       el("li", el("div", el("p.strong", name(column.name)), column.examples.map((cell) => el("p.muted.small.example", name(cell)))), roles[at]);
     const hasSheets = question.sheets.length > 1;
@@ -29,6 +31,7 @@ export default function columns() {
     fill(
       form,
       hasSheets && el("div.controls", field("Sheet", sheets)),
+      question.first_row && el("label.tick", isHeader, "The first row holds the names of the columns"),
       roles.length
         ? [el("ul.card.rows", question.columns.map(item)), el("div.controls", el("button.primary", "Read these columns"))]
         : hasSheets
