@@ -190,8 +190,8 @@ def count(
         raise UsageError(message.replace("--period", "period")) from error
     if download:
         with atomic.scratch() as folder:
-            path, column = folder / f"counts.{download}", reading.source.columns.get(by or 0)
-            counts.write(path, found, project.path.name, None if by is None else column)
+            column = None if by is None else reading.source.columns[by]
+            counts.write(path := folder / f"counts.{download}", found, project.path.name, column)
             disposition = {"Content-Disposition": f'attachment; filename="{path.name}"'}
             return Response(path.read_bytes(), 200, disposition, "application/octet-stream")
     for entry in found["counts"]:

@@ -49,12 +49,12 @@ class Reading:
         return quick_model.fit(self.source, self._file.labels, self.vectors, self._seed)
 
     def _figures(self) -> Figures | None:
-        """They take a pass over the whole sheet, so they get at most half of a core."""
+        """They take a pass over the whole sheet, so they get at most a third of a core."""
         time.sleep(max(self._rest_until - time.monotonic(), 0))
         if not ((model := self.model.result) and self.vectors.is_complete):
             return None
         start, counts = time.monotonic(), model.count()
-        self._rest_until = 2 * time.monotonic() - start
+        self._rest_until = (now := time.monotonic()) + 2 * (now - start)
         if checked := counts["checked"]:
             earlier = {checks: own for checks, own in self.history.items() if checks < checked}
             self.history = earlier | {checked: counts["accuracy"]}

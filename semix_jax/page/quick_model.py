@@ -25,7 +25,7 @@ from semix_jax.page.source import Source
 from semix_jax.page.vectors import Vectors
 
 MOST_ROWS = 2000  # It learns from so many labels, or it could not keep up with the person.
-_CANDIDATES, _PICKS = 4000, 10
+_UNLABELLED, _CANDIDATES, _PICKS = 1000, 2000, 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,7 +115,7 @@ def fit(source: Source, labels: Labels, vectors: Vectors, seed: int) -> QuickMod
     train, reader = TrainingSet.of(rows, None, named), vectors.reader
     texts, target = train.examples.texts, train.examples.target
     open_texts = [text for text in vectors.ready[:] if not labels.is_given(text)]
-    others = vectors.of(open_texts[: pool.MOST if len(open_texts) >= pool.FEWEST else 0])
+    others = vectors.of(open_texts[: _UNLABELLED if len(open_texts) >= pool.FEWEST else 0])
     directions = np.zeros((len(target.classes), reader.encoder.width))
     if names := Names.of(target.classes, source.has_pairs).texts:
         directions = unit(reader(names)[:, 0])

@@ -1,6 +1,8 @@
 """The sheet's texts as vectors, read in the background by the frozen encoder of `fast`."""
 
 import itertools
+import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 
@@ -72,6 +74,8 @@ class Vectors:
         return self.reader(list(map(self._source.text, texts)))
 
     def _run(self) -> None:
+        if sys.platform == "linux":  # Only there has a thread a priority of its own.
+            os.nice(5)  # Keys and refits go first.
         try:
             self._reader = reader = self._open()
             remaining, reported = iter(self._source.first), 0

@@ -6,6 +6,7 @@ import { button, dialog, input, name } from "./widgets.js";
 
 const KEYS = 9;
 const MOST_SHOWN = 24;
+const WITHIN_A_WORD = 3; // The last rank that `matching` gives.
 
 const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
 
@@ -40,7 +41,9 @@ export function picker({ first = [], ticked = [], onChoose }) {
   function draw() {
     const query = folded(box.value);
     shown = (query ? matching(all, query) : all).filter((own, at) => at < MOST_SHOWN || chosen.has(own.id));
-    if (query && shown[0]?.rank !== 0) shown.push({ id: box.value, name: box.value, isNew: true });
+    // A new name is likelier meant than a class that has it only in the middle of a word.
+    const place = shown.filter(({ rank }) => rank < WITHIN_A_WORD).length;
+    if (query && shown[0]?.rank !== 0) shown.splice(place, 0, { id: box.value, name: box.value, isNew: true });
     fill(list, shown.map((own, at) => choice(own, at, query)));
     const more = !query && all.length > shown.length && `Type to reach ${all.length - shown.length} more.`;
     fill(hint, query ? ["Enter chooses ", name(shown[active].name), ". The arrows move."] : more);
@@ -68,7 +71,7 @@ export function picker({ first = [], ticked = [], onChoose }) {
   function choose(own) {
     if (!several) return onChoose([own.id]);
     if (own.isNew) all.push({ id: own.id, name: own.name });
-    if (!chosen.delete(own.id)) chosen.add(own.id);
+    if (box.value || !chosen.delete(own.id)) chosen.add(own.id); // Typing a name never unticks it.
     if (box.value) clear();
     else draw();
   }
