@@ -24,7 +24,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.classifier import sheets
 from semix_jax.data.tables.writing import writer
 
-KEYS, LABELS, CLASSES = 30, 200, 13
+KEYS, LABELS, CLASSES = 25, 200, 13
 # Times a key up to the frame that shows the next text.
 _STOPWATCH = """() => {
   const card = document.querySelector(".offer");

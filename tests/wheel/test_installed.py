@@ -9,16 +9,20 @@ import os
 import re
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from semix_jax.encoders.checkpoints import fetch, pretrained, published
 from tests.support.hub import Hub
+from tests.support.labelling import TRUTH, until
 
 pytestmark = pytest.mark.wheel
 DOCS = Path(__file__).parents[2] / "docs"
 RUNNERS = {"sh": ("bash", "-euo", "pipefail", "-c"), "python": ("python", "-c")}
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 E5, MINILM = "intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -36,10 +40,13 @@ def publish(hub, name):
 
 
 @pytest.fixture
-def run(tmp_path, hub):
+def environment(tmp_path, hub):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | hub.environment(tmp_path / "home") | {"PATH": path, "XLA_FLAGS": ""}
+    return os.environ | hub.environment(tmp_path / "home") | {"PATH": path, "XLA_FLAGS": ""}
 
+
+@pytest.fixture
+def run(tmp_path, environment):
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr.decode()
@@ -53,7 +60,25 @@ def run_examples(run, page):
     return "".join(run(*RUNNERS[language], code) for language, code in blocks)
 
 
-def test_the_tutorial(run, hub, tmp_path):
+def label_in_the_page(url):
+    """Asks what the page's scripts would, and returns the name of the labelled copy."""
+
+    def ask(path, body=None):
+        data, headers = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
+        with DIRECT.open(urllib.request.Request(url + path, data, headers)) as reply:
+            return json.load(reply) if path.startswith("api/") else reply.read().decode()
+
+    assert 'src="main.js"' in ask("") and "Random check" in ask("screens/label.js")
+    for _ in range(25):
+        offer = ask("api/offer")["offer"]
+        answer = {"status": "labelled", "classes": [TRUTH[offer["text"][0]]]}
+        ask("api/answer", answer | {"texts": [offer["id"]], "offered": offer["offered"]})
+    until(lambda: ask("api/status")["figures"])
+    ask("api/finish", {"format": ".xlsx"})
+    return until(lambda: ask("api/status")["job"]["workbook"])
+
+
+def test_the_tutorial(run, hub, tmp_path, environment):
     commit = publish(hub, E5)
     printed = run_examples(run, "tutorial.md")
     assert "Estimated balanced accuracy" in printed
@@ -62,6 +87,17 @@ def test_the_tutorial(run, hub, tmp_path):
     assert {"report.html", "labelled.xlsx", "next.xlsx"} < {p.name for p in tmp_path.iterdir()}
     manifest = json.loads((tmp_path / "model/classifier.json").read_bytes())
     assert manifest["encoders"]["encoder_0"]["revision"] == commit == published.COMMITS[E5]
+    assert "2026-02: 28 rows" in printed
+
+    command = ["semix", "label", "tickets.xlsx", "--no_browser"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as page:
+        try:
+            copy = label_in_the_page(page.stdout.readline().decode().strip())
+        finally:
+            page.terminate()
+    header, *rows = openpyxl.load_workbook(tmp_path / copy).active.values
+    text, final = map(header.index, ["Message", "final_label"])
+    assert sum(TRUTH[row[text]] == row[final] for row in rows) > 45
 
 
 def test_what_the_wheel_holds(run):
