@@ -1,6 +1,6 @@
 """How soon the page follows a key, in Chromium, and how long a large sheet takes to open.
 
-    python -m benchmarks.page.latency DATA [--rows 20000] [--encoder NAME]
+    python -m benchmarks.page.latency DATA [--rows 20000] [--encoder NAME] [--only_open]
 
 The texts are Banking77's, made distinct by a number. A person presses a key each second, first
 while the texts are being read and then after that. The sheet starts with 200 labels in 13 classes.
@@ -67,16 +67,17 @@ def press_keys(tab: Page, title: str) -> None:
     print(f"  suggestions: median {np.median(to_model):.2f} s, slowest {max(to_model):.2f} s")
 
 
-def measure(tab: Page, command: list[str]) -> None:
+def measure(tab: Page, command: list[str], only_open: bool) -> None:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             tab.goto(process.stdout.readline().strip() + "#label")
             tab.wait_for_selector(".choice")
             print(f"The first text shows after {time.perf_counter() - start:.1f} s")
-            press_keys(tab, "While the texts are read")
-            wait(tab, lambda status: status["figures"], 1)
-            press_keys(tab, "Afterwards")
+            if not only_open:
+                press_keys(tab, "While the texts are read")
+                wait(tab, lambda status: status["figures"], 1)
+                press_keys(tab, "Afterwards")
             print(f"Memory: {psutil.Process(process.pid).memory_info().rss / 1e9:.1f} GB")
         finally:
             process.terminate()
@@ -87,6 +88,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds banking77/train.jsonl")
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--encoder")
+    parser.add_argument("--only_open", action="store_true", help="stop at the first text")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         write_sheet(path := Path(folder, "messages.csv"), arguments.data, arguments.rows)
@@ -94,7 +96,7 @@ def main() -> None:
         command += ["--encoder", arguments.encoder] if arguments.encoder else []
         offline = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-        measure(browser.new_page(), command)
+        measure(browser.new_page(), command, arguments.only_open)
 
 
 if __name__ == "__main__":

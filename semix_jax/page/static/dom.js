@@ -32,4 +32,6 @@ export function drawing(element, draw) {
 
 export const number = (value) => Math.round(value).toLocaleString("en");
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+/** No model is ever certain, whatever rounding says. */
+export const chance = (share) => percent(Math.min(share, 0.99));
 export const plural = (count, word) => `${number(count)} ${word}${count === 1 ? "" : "s"}`;

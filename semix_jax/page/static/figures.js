@@ -17,7 +17,10 @@ function trend(history) {
   const [from, to] = [history[0].checked, history.at(-1).checked];
   const floor = Math.min(0.9, Math.floor(10 * Math.min(...history.map(({ low }) => low))) / 10);
   const points = (key) =>
-    history.map((own) => `${36 + (202 * (own.checked - from)) / (to - from)},${6 + (64 * (1 - own[key])) / (1 - floor)}`);
+    history.map(
+      (own) =>
+        `${36 + (202 * (own.checked - from)) / (to - from)},${6 + (64 * (1 - own[key])) / (1 - floor)}`,
+    );
   const text = (x, y, anchor, words) => shape("text", { x, y, "text-anchor": anchor }, words);
   return shape(
     "svg",
@@ -46,12 +49,13 @@ function accuracy(data) {
   const history = figures.history.filter(({ checked }) => checked >= FEWEST_CHECKS);
   return [
     el("p.figure", el("strong", percent(estimate)), ` ${percent(low)} to ${percent(high)}`),
-    history.length > 2 && trend(history),
+    history.length > 5 && trend(history),
     el(
       "p.muted.small",
       `The quick model, fitted to ${plural(figures.labels, "label")}, with a 90% interval from ` +
         `${plural(figures.checked, "check")}. Stop when the low end is good enough for you.`,
-      figures.checks_to_halve > 0 && ` About ${number(figures.checks_to_halve)} more checks would halve the interval.`,
+      figures.checks_to_halve > 0 &&
+        ` About ${number(figures.checks_to_halve)} more checks would halve the interval.`,
     ),
   ];
 }
@@ -77,7 +81,10 @@ export function panel(data) {
     ),
     weak.length > 0 && [
       el("h2", "Weakest classes"),
-      el("p.chips", weak.map((own) => el("bdi.chip", own))),
+      el(
+        "p.chips",
+        weak.map((own) => el("bdi.chip", own)),
+      ),
       el(
         "p.muted.small",
         confused && ["It confuses ", name(confused[0]), " with ", name(confused[1]), " most. "],

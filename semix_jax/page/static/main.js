@@ -36,25 +36,44 @@ function route() {
   screen.onStatus?.(store.status);
 }
 
-const drawNotices = drawing(byId("notices"), ({ has_changed, absent, problem, encoding, texts }) => {
-  if (!encoding) return [];
-  const again = (words) => button(words, () => post("reread"));
-  const warning = (words, control) => el("div.notice.warning", el("p", words), control);
-  const reading = encoding.done
-    ? `Reading the texts: ${number(encoding.done)} of ${number(texts)}.`
-    : "Loading the encoder, which is downloaded the first time.";
-  return [
-    has_changed && warning("The sheet has changed on disk. Your labels stay with their texts.", again("Read it again")),
-    absent > 0 && warning(`${plural(absent, "label")} kept for texts that are not in the sheet now.`),
-    problem && warning(`The model could not be fitted. ${problem}`),
-    encoding.problem && warning(`There are no suggestions, but answers are saved. ${encoding.problem}`, again("Try again")),
-    !encoding.problem && encoding.done < texts &&
-      el("div.notice", el("p", `${reading} You can label meanwhile.`), progress("Texts read", encoding.done / texts || null)),
-  ];
-});
+const drawNotices = drawing(
+  byId("notices"),
+  ({ has_changed, absent, problem, encoding, texts }) => {
+    if (!encoding) return [];
+    const again = (words) => button(words, () => post("reread"));
+    const warning = (words, control) => el("div.notice.warning", el("p", words), control);
+    const reading = encoding.done
+      ? `Reading the texts: ${number(encoding.done)} of ${number(texts)}.`
+      : "Loading the encoder, which is downloaded the first time.";
+    return [
+      has_changed &&
+        warning(
+          "The sheet has changed on disk. Your labels stay with their texts.",
+          again("Read it again"),
+        ),
+      absent > 0 &&
+        warning(`${plural(absent, "label")} kept for texts that are not in the sheet now.`),
+      problem && warning(`The model could not be fitted. ${problem}`),
+      encoding.problem &&
+        warning(
+          `There are no suggestions, but answers are saved. ${encoding.problem}`,
+          again("Try again"),
+        ),
+      !encoding.problem &&
+        encoding.done < texts &&
+        el(
+          "div.notice",
+          el("p", `${reading} You can label meanwhile.`),
+          progress("Texts read", encoding.done / texts || null),
+        ),
+    ];
+  },
+);
 
 const drawSaved = drawing(byId("saved"), ({ undo, file }) =>
-  undo ? [el("strong", "Saved"), " ", el("bdi", undo.action)] : file && ["Answers are saved in ", el("bdi", file)],
+  undo
+    ? [el("strong", "Saved"), " ", el("bdi", undo.action)]
+    : file && ["Answers are saved in ", el("bdi", file)],
 );
 
 function drawFrame() {
@@ -87,7 +106,8 @@ store.addEventListener("status", () => {
 addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog")) return;
-  const isEditing = event.target.matches("input[type=text], input[type=search]") && event.target.value;
+  const isEditing =
+    event.target.matches("input[type=text], input[type=search]") && event.target.value;
   if ((event.ctrlKey || event.metaKey) && event.key === "z" && !isEditing) {
     event.preventDefault();
     if (!event.repeat) undo();

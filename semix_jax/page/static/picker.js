@@ -1,6 +1,6 @@
 // Choosing classes: by number key, by typing a name, or by a click.
 
-import { el, fill, percent } from "./dom.js";
+import { chance, el, fill, percent } from "./dom.js";
 import { store } from "./server.js";
 import { button, dialog, input, name } from "./widgets.js";
 
@@ -8,12 +8,19 @@ const KEYS = 9;
 const MOST_SHOWN = 24;
 const WITHIN_A_WORD = 3; // The last rank that `matching` gives.
 
-const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const folded = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
 
 /** The same name comes first, then names that start so, then those with a word that does. */
 function matching(classes, query) {
   const rank = (own) =>
-    [own === query, own.startsWith(query), own.includes(` ${query}`), own.includes(query)].indexOf(true);
+    [own === query, own.startsWith(query), own.includes(` ${query}`), own.includes(query)].indexOf(
+      true,
+    );
   const ranked = classes.map((own) => ({ ...own, rank: rank(folded(own.name)) }));
   return ranked.filter((own) => own.rank >= 0).sort((a, b) => a.rank - b.rank);
 }
@@ -25,7 +32,9 @@ function matching(classes, query) {
 export function picker({ first = [], ticked = [], onChoose }) {
   const { classes, several } = store.status;
   const byId = new Map(classes.map((own) => [own.id, own]));
-  const leading = first.filter(({ id }) => byId.has(id)).map((own) => ({ ...byId.get(own.id), ...own }));
+  const leading = first
+    .filter(({ id }) => byId.has(id))
+    .map((own) => ({ ...byId.get(own.id), ...own }));
   const all = [...leading, ...classes.filter(({ id }) => !first.some((own) => own.id === id))];
   const chosen = new Set(ticked.filter((id) => byId.has(id)));
   let shown = [];
@@ -40,14 +49,22 @@ export function picker({ first = [], ticked = [], onChoose }) {
 
   function draw() {
     const query = folded(box.value);
-    shown = (query ? matching(all, query) : all).filter((own, at) => at < MOST_SHOWN || chosen.has(own.id));
+    shown = (query ? matching(all, query) : all).filter(
+      (own, at) => at < MOST_SHOWN || chosen.has(own.id),
+    );
     // A new name is likelier meant than a class that has it only in the middle of a word.
     const place = shown.filter(({ rank }) => rank < WITHIN_A_WORD).length;
-    if (query && shown[0]?.rank !== 0) shown.splice(place, 0, { id: box.value, name: box.value, isNew: true });
-    fill(list, shown.map((own, at) => choice(own, at, query)));
-    const more = !query && all.length > shown.length && `Type to reach ${all.length - shown.length} more.`;
+    if (query && shown[0]?.rank !== 0)
+      shown.splice(place, 0, { id: box.value, name: box.value, isNew: true });
+    fill(
+      list,
+      shown.map((own, at) => choice(own, at, query)),
+    );
+    const more =
+      !query && all.length > shown.length && `Type to reach ${all.length - shown.length} more.`;
     fill(hint, query ? ["Enter chooses ", name(shown[active].name), ". The arrows move."] : more);
-    if (several) fill(confirm, chosen.size ? `Save ${chosen.size}` : "None applies", el("kbd", "Enter"));
+    if (several)
+      fill(confirm, chosen.size ? `Save ${chosen.size}` : "None applies", el("kbd", "Enter"));
   }
 
   function choice(own, at, query) {
@@ -64,7 +81,7 @@ export function picker({ first = [], ticked = [], onChoose }) {
       !query && el(at < KEYS ? "kbd" : "span.keyless", at < KEYS && `${at + 1}`),
       own.isNew && el("span.muted", "New class"),
       name(own.name),
-      own.chance >= 0.005 && el("span.chance", percent(own.chance)),
+      own.chance >= 0.005 && el("span.chance", chance(own.chance)),
     );
   }
 
@@ -125,7 +142,12 @@ export function askForClasses(title, { above, ticked, others = [], save }) {
       if (isPlainKey(event) && own.onKey(event)) event.preventDefault();
     };
     own.element.autofocus = true;
-    const rest = others.map(([label, status]) => button(label, closing(() => save(status, []))));
+    const rest = others.map(([label, status]) =>
+      button(
+        label,
+        closing(() => save(status, [])),
+      ),
+    );
     return el("div.stack", above, own.element, el("div.controls", rest));
   });
 }

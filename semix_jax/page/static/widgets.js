@@ -41,7 +41,11 @@ export function input(properties) {
 
 /** Takes [value, label] pairs. */
 export function select(options, properties = {}) {
-  return el("select", properties, options.map(([value, label]) => el("option", { value }, label)));
+  return el(
+    "select",
+    properties,
+    options.map(([value, label]) => el("option", { value }, label)),
+  );
 }
 
 export function heading(title, lead, ...controls) {
@@ -61,7 +65,10 @@ export const sides = (row) => row.text.map((side) => el("p.text", { dir: "auto" 
 
 export function cells(row) {
   const pairs = [["Row", number(row.row)], ...row.cells];
-  return el("dl.cells", pairs.map(([key, cell]) => el("div", el("dt", name(key)), el("dd", name(cell)))));
+  return el(
+    "dl.cells",
+    pairs.map(([key, cell]) => el("div", el("dt", name(key)), el("dd", name(cell)))),
+  );
 }
 
 /** Opens a dialog. `build` gets a wrapper for its handlers, which closes it if they succeed. */

@@ -40,7 +40,11 @@ export default function label() {
 
   function skip() {
     if (offer.offered !== "check") return answer("skipped");
-    report(new Error("A check cannot be skipped, or the figures would flatter the model. Press 0 if you cannot tell."));
+    report(
+      new Error(
+        "A check cannot be skipped, or the figures would flatter the model. Press 0 if you cannot tell.",
+      ),
+    );
   }
 
   function load(wanted) {
@@ -52,7 +56,17 @@ export default function label() {
     ({ offer } = reply);
     revision = reply.status.revision;
     card.dataset.offered = offer?.offered ?? "";
-    fill(card, offer ? question() : empty("Every text has an answer", "There is nothing left to label.", link("See the counts", "#counts"), link("Finish", "#finish", "primary")));
+    fill(
+      card,
+      offer
+        ? question()
+        : empty(
+            "Every text has an answer",
+            "There is nothing left to label.",
+            link("See the counts", "#counts"),
+            link("Finish", "#finish", "primary"),
+          ),
+    );
     card.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
@@ -62,7 +76,9 @@ export default function label() {
     const [kind, why] = KINDS[offered]();
     choices = picker({
       first: [...parts.map((id) => ({ id })), ...guess],
-      ticked: store.status.several ? [...kept, ...guess.filter((own) => own.chosen).map(({ id }) => id)] : [],
+      ticked: store.status.several
+        ? [...kept, ...guess.filter((own) => own.chosen).map(({ id }) => id)]
+        : [],
       onChoose: (classes) => answer("labelled", classes),
     });
     return [
@@ -74,7 +90,10 @@ export default function label() {
         "div.controls",
         button("Cannot tell", () => answer("cannot tell"), { key: "0" }),
         offered !== "check" && button("Skip", skip, { key: "→" }),
-        offered === "split" && button("Leave the rest to the model", () => post("classes/leave-split"), { kind: "quiet" }),
+        offered === "split" &&
+          button("Leave the rest to the model", () => post("classes/leave-split"), {
+            kind: "quiet",
+          }),
       ),
     ];
   }
@@ -84,7 +103,12 @@ export default function label() {
       "div.labelling",
       el("h1.unseen", "Label"),
       card,
-      el("section.side.stack", { "aria-label": "Progress" }, figures, el("label.tick", toggle, "Offer only random checks")),
+      el(
+        "section.side.stack",
+        { "aria-label": "Progress" },
+        figures,
+        el("label.tick", toggle, "Offer only random checks"),
+      ),
     ),
     onStatus(status) {
       drawFigures(figuresOf(status));
@@ -97,7 +121,9 @@ export default function label() {
       // A key that is held down would answer texts that nobody has read.
       if (event.repeat && !isTyping) return /^(\d|Enter|Arrow(Left|Right))$/.test(event.key);
       const back = () => document.getElementById("undo").click();
-      const own = !isTyping && { 0: () => answer("cannot tell"), ArrowRight: skip, ArrowLeft: back }[event.key];
+      const own =
+        !isTyping &&
+        { 0: () => answer("cannot tell"), ArrowRight: skip, ArrowLeft: back }[event.key];
       if (own) own();
       return Boolean(own) || choices.onKey(event);
     },
