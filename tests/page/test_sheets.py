@@ -171,7 +171,8 @@ def test_a_workbook_of_two_tables_is_asked_about(tmp_path, open_project, no_enco
 )
 def test_the_command_refuses_and_leaves_nothing(tickets, monkeypatch, arguments, message):
     monkeypatch.chdir(tickets.parent)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Or the command would leave it set.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # These two would outlast the test.
+    monkeypatch.setattr("threadpoolctl.threadpool_limits", lambda threads: None)
     monkeypatch.setattr(source, "MAX_ROWS", 59)
     with pytest.raises(SystemExit, match=message):
         semix.main(["label", "--no_browser", *arguments])

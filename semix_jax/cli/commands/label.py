@@ -15,10 +15,10 @@ def run(arguments: argparse.Namespace) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     from semix_jax.page import project, server  # They load OpenMP, which reads that.
 
+    # A refit is small, and a pool of threads would spin while the encoder has the cores.
+    threadpoolctl.threadpool_limits(1)
     with server.listen(arguments.port) as listener:
         opened = project.Project(arguments.file, reading.hints(arguments), arguments.encoder)
-        # A refit is small, and a pool of threads would spin while the encoder has the cores.
-        threadpoolctl.threadpool_limits(1)
         sys.setswitchinterval(0.0005)  # A key must not queue behind the work in the background.
         logging.getLogger("semix_jax").setLevel(logging.ERROR)  # From here on, the page reports.
         print(
