@@ -31,7 +31,12 @@ def app_for(project: Project) -> Guard:
         with contextlib.closing(project):
             yield
 
-    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    # The environment could otherwise have each request's address, with the secret, exported.
+    app = FastAPI(
+        openapi_url=None,
+        lifespan=lifespan,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
     app.state.project = project
     app.include_router(api.router)
     mimetypes.add_type("text/javascript", ".js")  # Some systems' own tables say otherwise.
