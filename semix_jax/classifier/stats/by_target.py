@@ -10,9 +10,9 @@ import scipy.special
 
 from semix_jax.classifier.stats import calibration, class_mix, heads
 from semix_jax.classifier.stats.calibration import Scaling
-from semix_jax.classifier.stats.cross_validation import Fit, held_out
+from semix_jax.classifier.stats.cross_validation import FOLD_TEXTS, Fit, held_out
 from semix_jax.classifier.stats.heads import Linear, Probe, agreement, size
-from semix_jax.classifier.stats.rows import Rows, TrainingRows
+from semix_jax.classifier.stats.rows import FEWEST_CHECKS, Rows, TrainingRows
 from semix_jax.targets import MultiLabel, SingleLabel, Target
 
 FACTOR_SPREAD = 0.7  # Of the logarithm of the factor from scores to logits, about its usual size.
@@ -44,8 +44,12 @@ class Statistics(abc.ABC):
         """Compares how the folds score their held-out rows and the unlabelled texts."""
 
     def final_mix(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> np.ndarray:
-        """Returns the mix to decide by, once the heads have learnt from the unlabelled texts."""
-        return mix
+        """Returns the mix to decide by, given the one that guided self-training."""
+        return self.expected_mix(train) if train.has_checks else mix
+
+    def with_picked_rows(self, train: TrainingRows, fit: Fit) -> Fit:
+        """Gives corrections and suggested rows their due, if the heads have not."""
+        return fit
 
     @abc.abstractmethod
     def pseudo_labellers(
@@ -63,14 +67,14 @@ class Statistics(abc.ABC):
         scaling = self._by_examples(train, fits, own)
         if train.has_checks and fits[:-1]:  # They also show which classes the scores favour.
             checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
-            scaling = calibration.fit(*checks, scaling, directions=OFFSET_SPREAD * moves)
+            scaling = calibration.fit(*checks, scaling, FACTOR_SPREAD, OFFSET_SPREAD * moves)
             scaling = self._with_threshold(scaling, *checks)
         shift = np.subtract(*train.target.logits(np.stack([mix, own])))  # Bayes' rule.
         return scaling._replace(offsets=scaling.offsets + shift)
 
     @abc.abstractmethod
     def _by_examples(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
-        """Calibrates as if no row were a check."""
+        """Returns the scaling that any checks then move."""
 
     def _with_threshold(self, scaling: Scaling, scores: np.ndarray, rows: Rows) -> Scaling:
         return scaling
@@ -105,8 +109,33 @@ class SingleLabelStatistics(Statistics):
         return class_mix.by_likelihood(*held_out(train, fits), unlabelled, prior)
 
     def final_mix(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> np.ndarray:
-        logits = self.calibrate(train, fits, mix).factor * fits[-1].unlabelled_scores()
-        return class_mix.recounted(logits, mix, self.expected_mix(train))
+        final, expected = fits[-1], self.expected_mix(train)
+        scores = final.unlabelled_scores()
+        if train.has_checks:  # Few checks can understate good scores, so the floor fades slowly.
+            scores = scores if len(scores) else final.scores(final.fold.train)
+            logits = self.calibrate(train, fits, expected)(scores) - np.log(expected)
+            least = expected * FEWEST_CHECKS / train.is_check.sum()
+            return class_mix.tempered(expected, logits, least)
+        if not len(scores):
+            return expected
+        return class_mix.recounted(self.calibrate(train, fits, mix).factor * scores, mix, expected)
+
+    def with_picked_rows(self, train: TrainingRows, fit: Fit) -> Fit:
+        """Moves each head towards a logistic regression, by the share of such rows.
+
+        They lie at the boundaries, so they mislead a discriminant, which goes by class means.
+        """
+        has_peers = train.targets @ train.targets.sum(axis=0) > 1  # A class's name has none.
+        if not (share := np.mean(train.is_picked & has_peers)):
+            return fit
+        rows, moved, changes = fit.fold.train, [], []
+        for old, labelled, unlabelled, _ in fit.views:
+            new = heads.logistic(labelled[rows].reshape(len(rows), -1), train.take(rows))
+            texts = np.concatenate([labelled, unlabelled[:FOLD_TEXTS]])
+            new = new.times(old(texts).std() / max(new(texts).std(), 1e-6))
+            moved.append(old.times(1 - share).plus(new.times(share)))
+            changes.append(new(unlabelled))
+        return fit.with_heads(moved, (1 - share) * fit.unlabelled_scores() + share * sum(changes))
 
     def pseudo_labellers(
         self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray
@@ -134,7 +163,11 @@ class SingleLabelStatistics(Statistics):
             if len(scores := fits[-1].unlabelled_scores()):
                 unit = max(scores.std(), 1e-6)
             return self._prior(train.target, unit)._replace(offsets=np.log(mix))
-        return self.scaling(*held_out(train, fits), train)._replace(offsets=np.log(mix))
+        scores, rows = held_out(train, fits)
+        scaling = self._prior(train.target, size(scores, rows))
+        if not train.has_checks:  # Checks have their own turn, and must not count twice.
+            scaling = self.scaling(scores, rows, train)
+        return scaling._replace(offsets=np.log(mix))
 
     def _prior(self, target: Target, unit: float) -> Scaling:
         """The best of K scores of unit size is about the root of 2 log K."""

@@ -5,13 +5,19 @@ for every row at the cost of one fit.
 """
 
 import abc
+import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from etils import epy
 
 from semix_jax.classifier.stats.rows import Rows
 
+with epy.lazy_imports():
+    from sklearn import linear_model
+
+INVERSE_PENALTY = 10.0  # Of a logistic regression on vectors whose mean squared length is 1.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
 RARE_CLASS_ROWS = 3  # The ridge shrinks the scores of a class of n rows by about n / (n + this).
 SENTENCE_WEIGHT = 3.0  # Times its agreement to the fourth power, so that chance counts for little.
@@ -130,6 +136,18 @@ def ridge(
     kernel *= gains / standardize.spread
     left_out = centred / np.maximum(1 - shares, 1e-9) - errors
     return Linear(kernel, -standardize.centre @ kernel), gains * left_out
+
+
+def logistic(vectors: np.ndarray, rows: Rows) -> Linear:
+    """Fits a logistic regression with equally likely classes, for one label a text."""
+    standardize, weights = Standardizer.of(vectors, rows), rows.balanced_weights * len(rows)
+    model = linear_model.LogisticRegression(C=INVERSE_PENALTY, tol=1e-3)
+    with warnings.catch_warnings(action="ignore"):  # Of an early stop, and of classes of one row.
+        model.fit(standardize(vectors), rows.targets.argmax(axis=1), weights)
+    # For two classes it gives only the second's scores.
+    missing = rows.targets.shape[1] - len(model.coef_)
+    directions = np.pad(model.coef_, [(missing, 0), (0, 0)])
+    return standardize.head(directions, np.pad(model.intercept_, (missing, 0)))
 
 
 class Probe(abc.ABC):

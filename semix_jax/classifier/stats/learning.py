@@ -42,11 +42,11 @@ def learn(
     mix = statistics.expected_mix(train) if given_mix is None else given_mix
     if len(fits[-1].unlabelled_scores()):
         # A given mix may be that of other texts, so it guides pseudo-labels only as a last resort.
-        own_mix = statistics.estimated_mix(train, fits) if fits[:-1] else mix
+        mix = statistics.estimated_mix(train, fits) if fits[:-1] else mix
         if len(train) < ENOUGH_LABELLED:
-            fits = self_training.self_train(train, fits, own_mix)
-        if given_mix is None and not train.has_checks:
-            mix = statistics.final_mix(train, fits, own_mix)
+            fits = self_training.self_train(train, fits, mix)
+    fits = [statistics.with_picked_rows(train, fit) for fit in fits]
+    mix = statistics.final_mix(train, fits, mix) if given_mix is None else given_mix
 
     scaling = statistics.calibrate(train, fits, mix)
     heads = [scaling.head(view.head, len(views)).rounded() for view in fits[-1].views]

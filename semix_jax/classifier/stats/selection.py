@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from semix_jax.classifier.stats.heads import unit
+from semix_jax.classifier.stats.heads import INVERSE_PENALTY, unit
 from semix_jax.classifier.stats.neighbours import distances
 from semix_jax.targets import Target, strata
 
@@ -25,7 +25,7 @@ LEAST_CHOICE = 4  # or from so many times its own size.
 SPARE_CLUSTERS = 100  # Beyond one for each row to choose, one for each labelled row up to so many.
 COVERAGE = 3  # A cluster of n points and m labelled rows is worth n / (1 + this times m).
 MOST_CLUSTERED = 1000
-INVERSE_PENALTY, MOST_STEPS = 10.0, 30  # Of the logistic regression.
+MOST_STEPS = 30  # Of the logistic regression.
 
 
 class Pool(NamedTuple):

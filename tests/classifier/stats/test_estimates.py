@@ -132,6 +132,16 @@ def test_checks_overrule_examples_that_were_easy():
     assert errors[1] < 0.05 < 0.1 < errors[0]
 
 
+def test_a_few_unlucky_checks_do_not_give_every_text_to_one_class():
+    # The checks lie where the classes meet, and 15 of them happen to be of the first.
+    labels, truth = np.r_[[0] * 15, [1] * 5, np.arange(100) % 2], np.arange(1000) % 2
+    points = np.concatenate([clouds(np.zeros(20), 0, width=8), clouds(labels[20:], 1, width=8)])
+    points[:20, 0, 0] = 5 + np.where(labels[:20], -1, 1) * np.resize([0.9, 0.9, -0.9], 20)
+    train = vectors.rows(labels, picked=np.arange(120) >= 20, checked=np.arange(120) < 20)
+    (head,) = learnt(train, points, clouds(truth, 2, width=8)).heads
+    assert np.mean(head(clouds(truth, 3, width=8)).argmax(axis=1)) > 0.17
+
+
 def test_doubt_by_hand():
     # The mean is 1, and the deviation 0.1 is doubled since three rows hardly fix it.
     doubt = Doubt.of(np.array([0.9, 1, 1.1]), np.array([0.5, 0.5]))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 
 from semix_jax.classifier.stats import heads
 from tests.support import vectors as made_up
@@ -47,6 +48,15 @@ def test_with_many_rows_it_is_plain_discriminant_analysis():
     vectors, labels = sample([2000] * 3, width=4)
     theirs = LinearDiscriminantAnalysis().fit(vectors, labels).predict(vectors)
     assert np.mean(discriminant(vectors, labels)[0](vectors).argmax(1) == theirs) > 0.999
+
+
+@pytest.mark.parametrize("counts", [[30, 8], [20, 9, 5]])
+def test_the_logistic_head_is_a_balanced_regression_on_standardised_vectors(counts):
+    vectors, labels = sample(counts, width=6, apart=0.5)
+    points = heads.Standardizer.of(vectors, rows := made_up.rows(labels))(vectors)
+    plain = LogisticRegression(C=10, class_weight="balanced", tol=1e-8).fit(points, labels)
+    found = rows.target.predict(heads.logistic(vectors, rows)(vectors)).probabilities
+    np.testing.assert_allclose(found, plain.predict_proba(points), atol=0.02)
 
 
 def test_small_classes_are_not_crowded_out():
