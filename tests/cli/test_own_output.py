@@ -353,7 +353,7 @@ def test_a_suggestion_that_was_typed_over_becomes_a_label(predict, monkeypatch):
     ],
 )
 def test_suggest_keeps_the_columns_and_skips_labelled_rows(predict, monkeypatch, content, header):
-    def all_texts(_, numbered, count):
+    def all_texts(_, numbered, *options):
         numbers = [number for number, text in numbered if any(text)]
         return [{"row": number, "suggested": "a", "confidence": 0.5} for number in numbers]
 
