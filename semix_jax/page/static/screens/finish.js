@@ -88,7 +88,7 @@ export default function finish() {
       ),
       option(
         "With the full model",
-        "It is fine-tuned, which takes some minutes, and is usually better. You also get its folder.",
+        "It is fine-tuned, which takes some minutes, and can be better. You also get its folder.",
         field("Preset", preset),
         buttons[1],
       ),
