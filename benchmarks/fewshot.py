@@ -1,15 +1,19 @@
-"""Accuracy and calibration of the presets on fixed few-shot splits.
+"""Accuracy and calibration of the presets and their peers, on fixed splits and on more rows.
 
     python -m benchmarks.fewshot FOLDER/TASK ... --variants VARIANT ... [--texts DATA]
+        [--sizes 0 300 2000 --plot CURVES.png]
 
-`FOLDER/TASK/` holds `train_0.jsonl` to `train_2.jsonl` and `eval.jsonl`. Unlabelled texts come from
-its `unlabelled.jsonl`, or else from `DATA/TASK/train.jsonl`. Each fit adds a line to a file, and is
-skipped when the command runs again.
+`FOLDER/TASK/` holds `train_0.jsonl` to `train_2.jsonl` and `eval.jsonl`. Size 0 is such a split,
+and other sizes are drawn from `DATA/TASK/train.jsonl`. Unlabelled texts come from the task's
+`unlabelled.jsonl`, or else from that file too. Each fit adds a line to a file, and is skipped when
+the command runs again.
 """
 
 import argparse
+import itertools
 import json
 import logging
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,36 +21,51 @@ import jax
 import numpy as np
 import scipy.stats
 
-from benchmarks.classifier import trust
+from benchmarks.classifier import curves, trust
+from benchmarks.classifier.tasks import Task, read_texts, with_wrong_labels
 from semix_jax.classifier import fit
-from semix_jax.classifier.model.ensemble import Ensemble
 from semix_jax.classifier.model.settings import Settings
 from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS
 from semix_jax.cli import process
-from semix_jax.data import pool, tables
+from semix_jax.data import pool
 from semix_jax.data.examples import Examples
-from semix_jax.data.labels import Row, Text, find_classes, text_key
-from semix_jax.data.tables import unlabelled
+from semix_jax.data.labels import Row, Text, find_classes
 from semix_jax.results import evaluation
 from semix_jax.runtime import atomic
+from semix_jax.targets import target_for
+
+KEY = "variant", "task", "split", "size"
 
 
 class Variant(NamedTuple):
-    preset: str
+    preset: str = "fast"
     unlabelled: int = 0
     foreign: int = 0  # Texts of another task, among the unlabelled ones.
     names_only: bool = False
+    method: str | None = None
+    wrong: float = 0.0  # The share of the labels that are changed.
+    page: bool = False  # Each text is followed by a page of another task's texts.
+    peer: str | None = None  # A function in `peers.scores`, which takes the preset's place.
 
 
 VARIANTS = {
     "accurate": Variant("accurate"),
     "accurate+texts": Variant("accurate", 1000),
+    "accurate+page": Variant("accurate", page=True),
     "names+texts": Variant("accurate", 1000, names_only=True),
-    "fast": Variant("fast"),
-    "fast+texts": Variant("fast", 2000),
-    "fast+foreign": Variant("fast", 1500, foreign=500),
+    "fast": Variant(),
+    "fast+texts": Variant(unlabelled=2000),
+    "fast+foreign": Variant(unlabelled=1500, foreign=500),
+    "fast+page": Variant(page=True),
     "frozen": Variant("frozen"),
     "frozen+texts": Variant("frozen", 2000),
+    **{
+        name + suffix: Variant(method=name, wrong=wrong)
+        for name in ("none", "tmix", "tmix+se")
+        for suffix, wrong in (("", 0.0), ("+wrong", 0.1))
+    },
+    "setfit": Variant(peer="contrastive"),
+    "finetuned": Variant(peer="finetuned"),
 }
 
 
@@ -59,45 +78,37 @@ def add_presets() -> None:
     MULTILINGUAL_PRESETS["frozen"] = fast._replace(singles=(fast.singles[0].frozen(),))
 
 
-class Task:
-    def __init__(self, folder: Path, data: Path | None, rows: int):
-        self.folder = folder
-        first = self.train(0)[0]
-        hints = tables.Hints(multi_label=isinstance(first.label, tuple))
-        self.eval = tables.read(folder / "eval.jsonl", hints).rows
-        if (path := folder / "unlabelled.jsonl").exists() or data is None:
-            self.unlabelled = _texts(path, len(first.text) == 2)
-        else:
-            texts = _texts(data / folder.name / "train.jsonl", len(first.text) == 2)
-            scored = {text_key(row.text) for row in self.eval}
-            shuffled = (texts[at] for at in np.random.default_rng(0).permutation(len(texts)))
-            self.unlabelled = [text for text in shuffled if text_key(text) not in scored]
-        self.eval = self.eval[:rows]
+def run(
+    task: Task, variant: Variant, train: list[Row], foreign: list[Text], encoder: str | None
+) -> dict[str, float]:
+    """`seconds` covers loading the models, the fit and the evaluation rows."""
+    train, scored = with_wrong_labels(train, variant.wrong), task.eval
+    if variant.page:
+        train, scored = task.with_pages(train, foreign)
+    target = target_for(find_classes(row.label for row in train), train[0].label)
+    # A sample may lack a rare class. Its evaluation rows are then left out for every variant.
+    scored = [row for row in scored if target.is_multi_label or row.label in target.classes]
+    texts, settings = [row.text for row in scored], Settings(variant.preset, 0, encoder)
+    truth, scores = Examples.of(scored, target, task.name).targets, {}
+    if variant.peer:
+        from benchmarks.peers import scores as peers
 
-    def train(self, split: int) -> list[Row]:
-        return tables.read(self.folder / f"train_{split}.jsonl", tables.Hints()).rows
-
-    def scores(self, ensemble: Ensemble) -> dict[str, float]:
-        truth = Examples.of(self.eval, ensemble.target, str(self.folder)).targets
-        prediction, vectors = ensemble.read([row.text for row in self.eval])
-        report = evaluation.report(ensemble.target, truth, prediction)
-        scores = {name: score for name, score in report.items() if isinstance(score, float)}
+        started, encoder = time.perf_counter(), encoder or PRESETS["fast"].singles[0].model
+        peer = getattr(peers, variant.peer)
+        prediction = target.decide(peer(Examples.of(train, target, task.name), texts, encoder))
+        scores["seconds"] = time.perf_counter() - started
+    else:
+        if variant.names_only:
+            train, settings = [], settings._replace(classes=[(c, "") for c in target.classes])
+        others = [*task.unlabelled(train)[: variant.unlabelled], *foreign[: variant.foreign]]
+        started, settings = time.perf_counter(), settings._replace(method=variant.method)
+        ensemble = fit.fit(train, settings, None, pool.sample(others, train, 0))
+        prediction, vectors = ensemble.read(texts)
+        scores["seconds"] = time.perf_counter() - started
         scores |= trust.figures(ensemble, prediction, vectors, truth)
-        return {name: round(float(score), 4) for name, score in scores.items()}
-
-
-def _texts(path: Path, pairs: bool) -> list[Text]:
-    with unlabelled.checked(str(path), tables.Hints(), pairs) as rows:
-        return [text for chunk in rows.chunks() for text in chunk.texts]
-
-
-def run(task: Task, variant: Variant, split: int, foreign: list[Text]) -> dict[str, float]:
-    train, settings = task.train(split), Settings(variant.preset)
-    if variant.names_only:
-        classes = [(name, "") for name in find_classes(row.label for row in train)]
-        train, settings = [], settings._replace(classes=classes)
-    texts = [*task.unlabelled[: variant.unlabelled], *foreign[: variant.foreign]]
-    return task.scores(fit.fit(train, settings, None, pool.sample(texts, train, 0)))
+    report = evaluation.report(target, truth, prediction)
+    scores |= {name: score for name, score in report.items() if isinstance(score, float)}
+    return {"rows": len(train)} | {name: round(float(score), 4) for name, score in scores.items()}
 
 
 def table(lines: list[dict], variants: list[str]) -> str:
@@ -128,35 +139,47 @@ def main() -> None:
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, required=True)
     parser.add_argument("--texts", type=Path, help="the folder DATA")
     parser.add_argument("--foreign", type=Path, help="a file of another task's texts")
+    parser.add_argument("--encoder", help="in place of the presets' and the peers'")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[0], help="labelled rows")
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--rows", type=int, default=500, help="score only so many rows")
     parser.add_argument("--lines", type=Path, default=Path("runs/fewshot.jsonl"))
+    parser.add_argument("--plot", type=Path, help="draw the learning curves here")
     arguments = parser.parse_args()
-    if "fast+foreign" in arguments.variants and not arguments.foreign:
-        parser.error("fast+foreign needs --foreign")
+    for name in arguments.variants:
+        if (VARIANTS[name].foreign or VARIANTS[name].page) and not arguments.foreign:
+            parser.error(f"{name} needs --foreign")
+    if any(arguments.sizes) and not arguments.texts:
+        parser.error("--sizes needs --texts")
     process.prepare()
     logging.getLogger("semix_jax").setLevel(logging.WARNING)
     add_presets()
 
-    path, foreign = arguments.lines, _texts(arguments.foreign, False) if arguments.foreign else []
+    path = arguments.lines
+    foreign = read_texts(arguments.foreign, False) if arguments.foreign else []
     lines = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
-    done, wanted = {(line["variant"], line["task"], line["split"]): line for line in lines}, []
+    done, wanted = {tuple(line[name] for name in KEY): line for line in lines}, []
     for folder in arguments.folders:
         task = Task(folder, arguments.texts, arguments.rows)
-        for variant in arguments.variants:
-            for split in range(1 if VARIANTS[variant].names_only else arguments.splits):
-                if (key := (variant, folder.name, split)) not in done:
-                    done[key] = dict(zip(("variant", "task", "split"), key, strict=True))
-                    done[key] |= run(task, VARIANTS[variant], split, foreign)
+        for name, size in itertools.product(arguments.variants, arguments.sizes):
+            for split in range(1 if VARIANTS[name].names_only else arguments.splits):
+                if (key := (name, task.name, split, size)) not in done:
+                    train = task.train(split, size)
+                    found = run(task, VARIANTS[name], train, foreign, arguments.encoder)
+                    done[key] = dict(zip(KEY, key, strict=True)) | found
                     atomic.write_text(path, atomic.json_lines(done.values()))
                     print(json.dumps(done[key]), flush=True)
                 wanted.append(done[key])
         jax.clear_caches()  # Another task has other shapes.
 
-    print(table(wanted, arguments.variants))
-    for variant in arguments.variants:
-        if own := [line for line in wanted if line["variant"] == variant and "estimate" in line]:
-            print(variant, trust.table(own), sep="\n")
+    for size in arguments.sizes:
+        of_size = [line for line in wanted if line["size"] == size]
+        print(f"{size or 'The splits of'} rows", table(of_size, arguments.variants), sep="\n")
+        for name in arguments.variants:
+            if own := [line for line in of_size if line["variant"] == name and "estimate" in line]:
+                print(name, trust.table(own), sep="\n")
+    if arguments.plot:
+        curves.draw(wanted, arguments.plot)
 
 
 if __name__ == "__main__":

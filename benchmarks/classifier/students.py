@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.fewshot import Task
+from benchmarks.classifier.tasks import Task
 from semix_jax.classifier import fit
 from semix_jax.classifier.model import storage
 from semix_jax.classifier.model.settings import ABSTAIN_RATE, Settings
@@ -28,7 +28,7 @@ _TEXTS, _ROWS = 2000, 500
 
 
 def scores(task: Task, out: Path, layers: int | None) -> dict[str, float]:
-    name, texts, train = f"student-{layers or 'chosen'}", task.unlabelled[:_TEXTS], task.train(0)
+    name, texts, train = f"student-{layers or 'chosen'}", task.unlabelled([])[:_TEXTS], task.train(0)
     if (kept := out / f"{name}.json").exists():
         return json.loads(kept.read_bytes())
     if not (out / "teacher").exists():
@@ -39,7 +39,7 @@ def scores(task: Task, out: Path, layers: int | None) -> dict[str, float]:
     storage.save(student, out / name, overwrite=True)
     size = export.export(student, shipped, True, True, ABSTAIN_RATE, [])["megabytes"]
 
-    target, rows = teacher.target, Examples.of(task.eval, teacher.target, str(task.folder))
+    target, rows = teacher.target, Examples.of(task.eval, teacher.target, task.name)
     answers = standalone.Classifier(shipped).predict(rows.texts)
     found = {
         "Teacher": teacher.read(rows.texts)[0],
