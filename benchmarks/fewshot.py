@@ -16,6 +16,7 @@ import logging
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import jax
 import numpy as np
@@ -26,6 +27,7 @@ from benchmarks.classifier.tasks import Task, read_texts, with_wrong_labels
 from semix_jax.classifier import fit
 from semix_jax.classifier.model.settings import Settings
 from semix_jax.classifier.presets import MULTILINGUAL_PRESETS, PRESETS
+from semix_jax.classifier.stats import cross_validation
 from semix_jax.cli import process
 from semix_jax.data import pool
 from semix_jax.data.examples import Examples
@@ -45,6 +47,7 @@ class Variant(NamedTuple):
     method: str | None = None
     wrong: float = 0.0  # The share of the labels that are changed.
     page: bool = False  # Each text is followed by a page of another task's texts.
+    folds: int = cross_validation.FOLDS  # With none, a method is tried in half the time.
     peer: str | None = None  # A function in `peers.scores`, which takes the preset's place.
 
 
@@ -60,7 +63,7 @@ VARIANTS = {
     "frozen": Variant("frozen"),
     "frozen+texts": Variant("frozen", 2000),
     **{
-        name + suffix: Variant(method=name, wrong=wrong)
+        name + suffix: Variant(method=name, wrong=wrong, folds=0)
         for name in ("none", "tmix", "tmix+se")
         for suffix, wrong in (("", 0.0), ("+wrong", 0.1))
     },
@@ -102,7 +105,8 @@ def run(
             train, settings = [], settings._replace(classes=[(c, "") for c in target.classes])
         others = [*task.unlabelled(train)[: variant.unlabelled], *foreign[: variant.foreign]]
         started, settings = time.perf_counter(), settings._replace(method=variant.method)
-        ensemble = fit.fit(train, settings, None, pool.sample(others, train, 0))
+        with mock.patch.object(cross_validation, "FOLDS", variant.folds):
+            ensemble = fit.fit(train, settings, None, pool.sample(others, train, 0))
         prediction, vectors = ensemble.read(texts)
         scores["seconds"] = time.perf_counter() - started
         scores |= trust.figures(ensemble, prediction, vectors, truth)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import abc
 import dataclasses
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -75,6 +76,10 @@ class Target(abc.ABC):
     @abc.abstractmethod
     def decide(self, probabilities: np.ndarray) -> Prediction:
         """Gives each row's answer from its probabilities, which may be traced."""
+
+    @abc.abstractmethod
+    def lead(self, logits: Any, chosen: Any = None) -> Any:
+        """Returns each row's margin for its own answer, or for another. They may be traced."""
 
     @abc.abstractmethod
     def logits(self, probabilities: np.ndarray) -> np.ndarray:
@@ -156,6 +161,11 @@ class SingleLabel(Target):
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = self._one_hot(probabilities.argmax(axis=1))
         return Prediction(probabilities, chosen, probabilities.max(axis=1))
+
+    def lead(self, logits: Any, chosen: Any = None) -> Any:
+        where = logits.__array_namespace__().where
+        chosen = self._one_hot(logits.argmax(axis=1)) if chosen is None else chosen
+        return where(chosen, logits, -1e30).max(axis=1) - where(chosen, -1e30, logits).max(axis=1)
 
     def logits(self, probabilities: np.ndarray) -> np.ndarray:
         logs = np.log(probabilities)
@@ -242,6 +252,11 @@ class MultiLabel(Target):
     def decide(self, probabilities: np.ndarray) -> Prediction:
         chosen = probabilities >= self.threshold
         return Prediction(probabilities, chosen, self.chance(probabilities, chosen))
+
+    def lead(self, logits: Any, chosen: Any = None) -> Any:
+        above = logits - math.log(self.threshold / (1 - self.threshold))
+        chosen = above >= 0 if chosen is None else chosen
+        return logits.__array_namespace__().where(chosen, above, -above).min(axis=1)
 
     def logits(self, probabilities: np.ndarray) -> np.ndarray:
         return special.logit(probabilities)

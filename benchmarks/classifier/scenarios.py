@@ -1,4 +1,4 @@
-"""Novelty, the audit, other languages and corrections, where the truth is known.
+"""Novelty, the audit, an "other" class, other languages and corrections, where the truth is known.
 
     python -m benchmarks.classifier.scenarios FOLDER SCENARIO [--splits N]
 
@@ -24,6 +24,7 @@ from semix_jax.results.scores import calibration_error
 
 Figures = Iterator[tuple[str, float]]
 _WITHHELD, _SPOILT = 20, 0.1
+_NAMED, _OTHERS, _NEW_OTHERS = 12, 40, 100
 _LOOP_TASKS = "sst2", "trec", "subj", "amazon_counterfactual", "sst1"
 _TOPICS = {"World": "politics", "Sports": "sports", "Sci/Tech": "science/technology"}
 _REQUESTS = {  # Model-written and model-labelled.
@@ -65,6 +66,23 @@ def audit(folder: Path, split: int) -> Figures:
     yield "changed rows in the top tenth", len(caught) / len(spoilt)
     is_mended = [found["suggested"] == truth[found["row"] - 1] for found in caught]
     yield "of those, suggested the true label", np.mean(is_mended)
+
+
+def other(folder: Path, split: int) -> Figures:
+    """Twelve classes keep their names, and a sample of the rest is called "other"."""
+    rng = np.random.default_rng(split)
+    parts = [_read(folder / "banking77", name) for name in (f"train_{split}", "eval")]
+    named, kept = rng.choice(np.unique(parts[0][1]), _NAMED, replace=False), []
+    for (texts, labels), count in zip(parts, (_OTHERS, _NEW_OTHERS), strict=True):
+        is_named = np.isin(labels, named)
+        rows = np.r_[np.flatnonzero(is_named), rng.choice(np.flatnonzero(~is_named), count, False)]
+        kept.append((texts[rows], np.where(is_named, labels, "other")[rows]))
+    (texts, labels), (new, truth) = kept
+    model = Classifier("fast").fit(texts, labels)
+    is_right = model.predict(new) == truth
+    yield "recall of other", is_right[truth == "other"].mean()
+    yield "accuracy on the named classes", is_right[truth != "other"].mean()
+    yield "recall of its own rows", np.mean(model.predict(texts[labels == "other"]) == "other")
 
 
 def languages(folder: Path, split: int) -> Figures:
@@ -126,9 +144,7 @@ def _read(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    scenarios = {
-        scenario.__name__: scenario for scenario in (novelty, audit, languages, corrections)
-    }
+    scenarios = {each.__name__: each for each in (novelty, audit, other, languages, corrections)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("scenario", choices=scenarios)

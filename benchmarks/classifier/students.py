@@ -28,7 +28,8 @@ _TEXTS, _ROWS = 2000, 500
 
 
 def scores(task: Task, out: Path, layers: int | None) -> dict[str, float]:
-    name, texts, train = f"student-{layers or 'chosen'}", task.unlabelled([])[:_TEXTS], task.train(0)
+    name, train = f"student-{layers or 'chosen'}", task.train(0)
+    texts = task.unlabelled(train)[:_TEXTS]
     if (kept := out / f"{name}.json").exists():
         return json.loads(kept.read_bytes())
     if not (out / "teacher").exists():

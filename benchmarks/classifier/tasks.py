@@ -52,7 +52,7 @@ class Task:
     def _rest(self) -> list[Row]:
         """All the task's training rows that are not evaluation rows too.
 
-        The file numbers its classes, and the rows of a fixed split show which number has which name.
+        The file numbers its classes, and a fixed split's rows show which number has which name.
         """
         path = self._data / self.name / "train.jsonl"
         lines = list(map(json.loads, path.read_bytes().splitlines()))

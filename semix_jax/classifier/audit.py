@@ -9,7 +9,7 @@ from semix_jax.classifier import fit, presets
 from semix_jax.classifier.model.settings import Settings
 from semix_jax.classifier.stats.by_target import statistics_for
 from semix_jax.classifier.training_set import TrainingSet
-from semix_jax.classifier.views import encoding
+from semix_jax.classifier.views import encoding, long_texts
 from semix_jax.data.class_names import Names
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Row, text_fields, text_key
@@ -27,7 +27,8 @@ def audit(rows: Sequence[Row], settings: Settings) -> list[dict[str, Any]]:
     statistics, scores = statistics_for(train.target), np.zeros(train.targets.shape)
     names = Names.of(train.target.classes, examples.has_pairs)
     views = [view.frozen() for view in presets.choose_views(settings, examples)]
-    for view in encoding.open_views(views, examples.texts):
+    opened = encoding.open_views(views, examples.texts)
+    for view in long_texts.by_their_start(opened, views[0], examples):
         vectors, directions, weight, _ = view.encode(examples, [], [], names)[1]
         scores += statistics.probe(vectors, train, directions, weight).fit(vectors)[1]
     scaling = statistics.scaling(scores, train, train)

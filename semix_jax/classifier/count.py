@@ -1,6 +1,5 @@
 """How many of a sheet's texts each class has, as `semix count` and `Classifier.count` give it."""
 
-import dataclasses
 import itertools
 import logging
 from collections.abc import Iterable, Sequence
@@ -8,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from semix_jax.classifier import duration
 from semix_jax.classifier.model.ensemble import Ensemble
 from semix_jax.classifier.stats import counts
 from semix_jax.classifier.stats.neighbours import SAME
-from semix_jax.data.examples import Examples
+from semix_jax.data.examples import Examples, with_unseen_classes
 from semix_jax.data.labels import (
     Label,
     Labelling,
     Row,
     Text,
-    class_finder,
     find_classes,
     label_key,
     text_hash,
@@ -28,7 +27,7 @@ from semix_jax.targets import Target
 
 _log = logging.getLogger(__name__)
 MOST_GROUPS, MOST_COUNTS, MOST_PROBABILITIES = 1000, 20_000, 50_000_000
-_TEXTS_AT_ONCE, _MOST_NEW_CLASSES = 4096, 100
+_TEXTS_AT_ONCE = 4096
 
 
 def count(
@@ -126,14 +125,7 @@ def _truth(target: Target, labels: Sequence[Labelling | None]) -> tuple[Target, 
     rows = [Row(at + 1, (), label) for at, label in enumerate(labels) if label is not None]
     if not target.is_multi_label and any(isinstance(row.label, tuple) for row in rows):
         raise UsageError("The labels are lists, but the model gives one label a text. Give one.")
-    column_of = class_finder(target.classes)
-    new = [label for label in find_classes(r.label for r in rows) if column_of(label) is None]
-    if len(new) > _MOST_NEW_CLASSES:
-        raise UsageError(
-            f"The labels have {len(new):,} classes that the model never saw. Check which column "
-            "holds them."
-        )
-    target = dataclasses.replace(target, classes=(*target.classes, *new))
+    target = with_unseen_classes(target, rows, "the labels")
     if len(labels) > (most := MOST_PROBABILITIES // len(target.classes)):
         raise UsageError(f"There are {len(labels):,} rows. Count at most {most:,} at once.")
     truth = np.zeros((len(labels), len(target.classes)), bool)
@@ -148,11 +140,15 @@ def _read(ensemble: Ensemble, texts: Iterable[Text], size: int) -> list[np.ndarr
     with progress.bar("count" if size > _TEXTS_AT_ONCE else None, size, "text") as bar:
         stream = iter(texts)
         for start in range(0, size, _TEXTS_AT_ONCE):
-            vectors = ensemble.vectors(chunk := list(itertools.islice(stream, _TEXTS_AT_ONCE)))
+            chunk = list(itertools.islice(stream, _TEXTS_AT_ONCE))
+            if not start:
+                duration.announce_reading(ensemble, chunk, size)
+            logits, vectors = ensemble.logits(chunk)
             novelty = np.full(len(chunk), np.inf)
             if len(ensemble.rows.numbers):
-                novelty = ensemble.index.novelty([own[:, 0] for own in vectors])
-            own = ensemble.predict(vectors, novelty).probabilities, list(map(text_hash, chunk))
+                novelty = ensemble.index.novelty(vectors)
+            probabilities = ensemble.predict(logits, vectors, novelty).probabilities
+            own = probabilities, list(map(text_hash, chunk))
             marks = [not any(text) for text in chunk], novelty < SAME
             for column, values in zip(found, (*own, *marks), strict=True):
                 column[start : start + len(chunk)] = values

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from semix_jax import recipe
-from semix_jax.classifier import presets
+from semix_jax.classifier import duration, presets
 from semix_jax.classifier.model.ensemble import Ensemble, Member, Memory, Seen
 from semix_jax.classifier.model.settings import Settings
 from semix_jax.classifier.stats import cross_validation, learning
 from semix_jax.classifier.training_set import TrainingSet
-from semix_jax.classifier.views import encoding
+from semix_jax.classifier.views import encoding, long_texts
 from semix_jax.data import given_mix, pool
 from semix_jax.data.class_names import Names
 from semix_jax.data.labels import Row, Text
@@ -45,20 +45,23 @@ def fit(
     # Each view reads the texts. One that is fine-tuned does so for each fold, and last for all.
     folds = cross_validation.split(train.rows, settings.seed)
     views = encoding.open_views(chosen, examples.texts, tunes_long_texts=bool(settings.method))
+    views = long_texts.by_their_start(views, chosen[0], examples)
+    operations = sum(view.operations(examples, unlabelled, len(folds) - 1) for view in views)
+    remedy = "`--preset fast` is several times quicker." * (settings.preset != "fast")
+    duration.announce("This fit", operations, remedy)
     job = examples, unlabelled, folds, names, settings.method, settings.seed
     readers, encoded = zip(*(view.encode(*job) for view in views), strict=True)
 
     # A text on another subject may be of a class that has only its name.
-    learnt = learning.learn(train.rows, folds, encoded, mix, keeps_novel_texts=train.has_names)
+    learnt = learning.learn(train.rows, folds, encoded, mix, train.has_names, examples.has_pairs)
 
     members = tuple(map(Member, (each.view.model for each in views), readers, learnt.heads))
-    foreign = encoding.foreign_vectors(readers, [*examples.texts, *unlabelled])
+    foreign = encoding.foreign_vectors(readers[0], [*examples.texts, *unlabelled])
     neighbours = dataclasses.replace(learnt.neighbours, foreign=foreign)
     memory = Memory(train.numbers, examples.targets, neighbours, examples.texts)
     seen = Seen.of(examples.texts, learnt.probabilities)
-    ensemble = Ensemble(
-        settings, examples.has_pairs, members, memory, seen, learnt.evidence, learnt.mix
-    )
+    findings = learnt.evidence, learnt.mix, learnt.exits
+    ensemble = Ensemble(settings, examples.has_pairs, members, memory, seen, *findings)
     ensemble.warn_of_cut(ensemble.count_cut(examples.texts))
     return ensemble
 

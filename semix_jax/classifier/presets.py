@@ -15,6 +15,8 @@ from semix_jax.errors import UsageError
 from semix_jax.targets import MultiLabel
 
 _log = logging.getLogger(__name__)
+# From so many rows, and so many for each class, so many times a view's layers are trained.
+MANY_ROWS, MANY_A_CLASS, DEEPER = 100, 20, 3
 
 
 class Preset(NamedTuple):
@@ -95,6 +97,8 @@ def choose_views(
     singles = preset.by_target.get(train.target.key, preset.singles)
     for view in preset.names if by_names else preset.pairs if train.has_pairs else singles:
         view = dataclasses.replace(view, model=settings.encoder or view.model)
+        if len(examples) >= max(MANY_ROWS, MANY_A_CLASS * len(train.target.classes)):
+            view = dataclasses.replace(view, layers=DEEPER * view.layers, is_deep=True)
         distinct.setdefault((view.model, view.at_mask), view)
     found = f"About {max(share, 0.01):.0%} of the texts seem not" if share else "The texts seem"
     models = ", ".join(dict.fromkeys(model for model, _ in distinct))

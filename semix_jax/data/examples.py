@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from semix_jax.data.labels import Row, Text, class_finder, label_name, labels_of
+from semix_jax.data.labels import Row, Text, class_finder, find_classes, label_name, labels_of
 from semix_jax.errors import UsageError
 from semix_jax.targets import Target, strata
+
+MOST_UNSEEN = 1000  # Classes. A confusion matrix grows with their square.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +56,18 @@ class Examples:
     def take(self, rows: np.ndarray) -> "Examples":
         texts = [self.texts[row] for row in rows]
         return Examples(texts, self.target, self.targets[rows], self.weights[rows])
+
+
+def with_unseen_classes(target: Target, rows: Sequence[Row], origin: str) -> Target:
+    """Appends the rows' classes that a model's target lacks."""
+    column_of = class_finder(target.classes)
+    unseen = [label for label in find_classes(r.label for r in rows) if column_of(label) is None]
+    if len(unseen) > MOST_UNSEEN:
+        raise UsageError(
+            f"There are {len(unseen):,} classes in {origin} that the model never saw. Check which "
+            "column holds the labels, and name it with --label_column."
+        )
+    return dataclasses.replace(target, classes=(*target.classes, *unseen))
 
 
 def distinct_sentences(parts: Sequence[Examples]) -> list[str]:

@@ -28,9 +28,11 @@ def build(config: ConfigDict, task: Task, mesh: Mesh) -> Backbone:
                 "Unset them, or use --config.encoder=cnn or lstm."
             )
         loaded = pretrained.load(config.encoder, config.max_length, matmul_dtype(config, mesh))
-        kernel = attention_kernel(loaded.spec, mesh)
         spec = dataclasses.replace(
-            loaded.spec, attention_kernel=kernel, rematerialize=config.rematerialize
+            loaded.spec,
+            float32_states=on_cpu(mesh),
+            attention_kernel=attention_kernel(loaded.spec, mesh),
+            rematerialize=config.rematerialize,
         )
         return loaded._replace(spec=spec).backbone()
     # Evaluation words get rows too, so that they can have their pretrained vectors.

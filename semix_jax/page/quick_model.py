@@ -122,7 +122,7 @@ def fit(source: Source, labels: Labels, vectors: Vectors, seed: int) -> QuickMod
 
     folds = cross_validation.split(train.rows, seed)
     encoded = Encoded.untuned(reader(texts), others, directions, 1.0, len(folds))
-    learnt = learning.learn(train.rows, folds, [encoded], keeps_novel_texts=train.has_names)
+    learnt = learning.learn(train.rows, folds, [encoded], None, train.has_names, source.has_pairs)
     ensemble = Ensemble(
         Settings("fast", seed),
         source.has_pairs,
@@ -143,7 +143,8 @@ def fit(source: Source, labels: Labels, vectors: Vectors, seed: int) -> QuickMod
 
 
 def pool_of(ensemble: Ensemble, vectors: np.ndarray) -> selection.Pool:
-    index, probabilities = ensemble.index, ensemble.predict([vectors]).probabilities
+    logits = ensemble.members[0].head(vectors)
+    index, probabilities = ensemble.index, ensemble.predict(logits, [vectors[:, 0]]).probabilities
     points, labelled = index.points([vectors[:, 0]]), index.points(index.vectors)
     return selection.Pool(ensemble.target, points, probabilities, labelled, ensemble.rows.targets)
 

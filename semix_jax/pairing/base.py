@@ -26,6 +26,7 @@ class Evidence(NamedTuple):
     outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
     mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.
     updates: int  # How many the stage will make.
+    lengths: np.ndarray  # Each example's tokens.
 
 
 class Pairs(NamedTuple):

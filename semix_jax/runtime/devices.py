@@ -1,6 +1,7 @@
 """The devices, in rows that each train their own seeds and share those seeds' batches."""
 
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
@@ -26,6 +27,12 @@ def local_part(mesh: Mesh) -> Mesh:
 
 def on_cpu(mesh: Mesh) -> bool:
     return mesh.devices.flat[0].platform == "cpu"
+
+
+def is_cpu_with_bfloat16(mesh: Mesh) -> bool:
+    """Whether it has instructions of its own for bfloat16 products, as far as Linux says."""
+    described = Path("/proc/cpuinfo")
+    return on_cpu(mesh) and described.exists() and "avx512_bf16" in described.read_text()
 
 
 def compiler_options(mesh: Mesh) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class Progress(NamedTuple):
 
 @dataclasses.dataclass
 class Trainer:
-    """Takes seeds through the stages, side by side. They must have equally many originals."""
+    """Takes seeds through the stages, side by side. The first sets the number of updates."""
 
     stages: Sequence[Stage]
     seeds: Sequence[SeedData]
@@ -78,9 +78,12 @@ class Trainer:
 
     def fit(self, model: Model) -> Model:
         """Trains a single seed to the end."""
-        for _ in self.run([model]):
+        return next(self.fit_each([model]))
+
+    def fit_each(self, models: Sequence[Model]) -> Iterator[Model]:
+        for _ in self.run(models):
             pass
-        return self.model(0)
+        return map(self.model, range(len(models)))
 
     def run(
         self, models: Iterable[Model], first: int = 0, record: dict[str, Any] | None = None
@@ -103,7 +106,7 @@ class Trainer:
             state, plans = self._restore(number, record), self._plans[number]
         else:
             plans = self._planned(number)
-            state = stage.state(self._models, len(corpus), self.group)
+            state = stage.state(self._models, self._originals(), self.group)
         del self._models
 
         step = CompiledStep(stage.method.objective, self.group)
@@ -123,6 +126,9 @@ class Trainer:
 
     def _is_last(self, number: int) -> bool:
         return number == len(self.stages) - 1
+
+    def _originals(self) -> int:
+        return max(len(data.corpus.originals) for data in self.seeds)
 
     def _corpora(self, number: int) -> list[Corpus]:
         return [d.corpus if self._is_last(number) else d.corpus.originals for d in self.seeds]
@@ -186,7 +192,7 @@ class Trainer:
 
     def _restore(self, number: int, record: dict[str, Any]) -> State:
         stage, corpora = self.stages[number], self._corpora(number)
-        like = jax.eval_shape(lambda m: stage.state(m, len(corpora[0]), self.group), self._models)
+        like = jax.eval_shape(lambda m: stage.state(m, self._originals(), self.group), self._models)
         # Popped, so that the record does not hold a second copy for the rest of the run.
         leaves = [record["state"].pop(name) for name, _ in _named_leaves(like)]
         state = jax.tree.unflatten(jax.tree.structure(like), leaves)

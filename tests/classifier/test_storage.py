@@ -154,7 +154,7 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_save(fitted, tmp_path, monke
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("classifier.json", lambda b: b.replace(b'version": 4', b'version": 5'), "later release"),
+        ("classifier.json", lambda b: b.replace(b'version": 5', b'version": 6'), "later release"),
         ("classifier.json", lambda b: b.replace(b'"c"', b'"c", "d"'), "damaged"),
         ("heads.safetensors", lambda b: b[:-8], "damaged"),
         ("memory.safetensors", lambda b: b[:-8], "damaged"),

@@ -6,7 +6,7 @@ import pytest
 from semix_jax.pairing.aum import AreaUnderMargin
 from semix_jax.pairing.base import Beta, Constant, Evidence, Outputs
 from semix_jax.pairing.self_evolution import SelfEvolution
-from semix_jax.pairing.shuffled import Shuffled
+from semix_jax.pairing.shuffled import Shuffled, even_lengths
 from semix_jax.recipe import PAIRINGS
 from semix_jax.targets import SingleLabel
 from tests.support import tiny
@@ -28,6 +28,7 @@ def evidence(logits, vectors=VECTORS, sources=None, margins=None):
         outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
         mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),
         updates=0,
+        lengths=np.arange(rows),
     )
 
 
@@ -161,3 +162,14 @@ def test_aum_compares_logit_gradients_beyond_two_classes():
     # Examples 0 and 3 lean to class 1, and 1 and 2 lean to class 2.
     known = evidence([[3, 2, 0], [3, 0, 2], [0, 0, 2], [0, 2, 0]])
     assert similar_and_dissimilar(known) == [[3, 2, 1, 0], [2, 3, 0, 1]]
+
+
+def test_even_lengths_take_each_row_once_a_pass_in_batches_of_like_size():
+    lengths = np.random.default_rng(0).integers(5, 100, 150)
+    known = evidence([0] * 150)._replace(lengths=lengths)
+    found = [pairs.anchors for pairs in updates(even_lengths, known, 20, size=16)]
+    for one_pass in (found[:10], found[10:]):
+        assert sorted(np.concatenate(one_pass)) == list(range(150))
+    assert {*found[0]} not in map(set, found[10:])
+    totals = [lengths[rows].sum() for rows in found]
+    assert np.std(totals) < 0.03 * np.mean(totals)  # That of shuffled batches is 0.13.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.stats import cascade
 from semix_jax.classifier.stats.estimates import Evidence, Limits
 from semix_jax.classifier.stats.heads import Linear
 from semix_jax.classifier.stats.neighbours import NeighbourIndex
@@ -32,7 +33,7 @@ class Memory(NamedTuple):
 
     numbers: np.ndarray  # In the training file.
     targets: np.ndarray
-    neighbours: NeighbourIndex
+    neighbours: NeighbourIndex  # Of the first member. Folders before format 5 have every member's.
     texts: Sequence[Text] | None  # Unless they were left out of the model folder.
 
 
@@ -62,6 +63,7 @@ class Ensemble:
     seen: Seen
     evidence: Evidence
     class_mix: np.ndarray
+    exits: Sequence[cascade.Exit] = ()  # After each member but the last, or after none.
     teacher: dict[str, Any] | None = None  # For a student, how it compares. See `distill`.
 
     @property
@@ -71,30 +73,39 @@ class Ensemble:
     def read(
         self, texts: Sequence[Text], title: str | None = None
     ) -> tuple[Prediction, list[np.ndarray]]:
-        """Returns the prediction, and each member's vectors of the whole texts.
+        """Returns the prediction, and the vectors by which `index` knows the texts.
 
         A title shows progress bars.
         """
-        vectors = self.vectors(texts, title)
-        return self.predict(vectors), [own[:, 0] for own in vectors]
+        logits, vectors = self.logits(texts, title)
+        return self.predict(logits, vectors), vectors
 
-    def vectors(self, texts: Sequence[Text], title: str | None = None) -> list[np.ndarray]:
-        """Returns each member's [texts, parts, width] vectors."""
+    def logits(
+        self, texts: Sequence[Text], title: str | None = None
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Each member reads the texts that have taken no exit. The vectors are as for `read`."""
         self.check_texts(texts)
-        return [member.reader(texts, title) for member in self.members]
+        by_member = np.zeros((len(self.members), len(texts), len(self.target.classes)))
+        waiting, vectors = np.arange(len(texts)), []
+        for at, (_, reader, head) in enumerate(self.members):
+            own = reader([texts[row] for row in waiting], title)
+            by_member[at, waiting] = head(own)
+            vectors.append(own[:, 0])
+            if at < len(self.exits):
+                _, share = self.exits[at](self.target, sum(by_member[: at + 1, waiting]))
+                waiting = waiting[share < 1]
+        if not np.isfinite(by_member).all():
+            raise UsageError("The model's weights are damaged. Copy its folder again, or refit it.")
+        logits = cascade.logits(self.target, self.exits, list(by_member))
+        return logits, vectors[: len(self.rows.neighbours.vectors)]
 
     def predict(
-        self, vectors: Sequence[np.ndarray], novelty: np.ndarray | None = None
+        self, logits: np.ndarray, vectors: Sequence[np.ndarray], novelty: np.ndarray | None = None
     ) -> Prediction:
         """Takes the texts' novelty too, if it is at hand."""
-        scores = [member.head(own) for member, own in zip(self.members, vectors, strict=True)]
-        logits = np.sum(scores, axis=0, dtype=float)
-        if not np.isfinite(logits).all():
-            raise UsageError("The model's weights are damaged. Copy its folder again, or refit it.")
         probabilities = self.target.predict(logits).probabilities
         if doubt := self.evidence.doubt:
-            if novelty is None:
-                novelty = self.index.novelty([own[:, 0] for own in vectors])
+            novelty = self.index.novelty(vectors) if novelty is None else novelty
             probabilities = doubt(probabilities, novelty)
         return self.target.decide(probabilities)
 
@@ -107,10 +118,9 @@ class Ensemble:
         explain: bool = False,
     ) -> list[dict[str, Any]]:
         """Returns the lines of `semix predict`. A text past the limits gets no label."""
-        vectors = self.vectors(texts, title)
-        whole = [own[:, 0] for own in vectors]
-        novelty = self.index.novelty(whole) if explain or len(self.rows.numbers) else None
-        probabilities, chosen, confidence = self.predict(vectors, novelty)
+        logits, vectors = self.logits(texts, title)
+        novelty = self.index.novelty(vectors) if explain or len(self.rows.numbers) else None
+        probabilities, chosen, confidence = self.predict(logits, vectors, novelty)
         names, key = list(map(label_name, self.target.classes)), self.target.key
         answers = [
             {
@@ -128,7 +138,7 @@ class Ensemble:
             if limits and (not any(text) or limits.exclude(own, answer["confidence"])):
                 answer[key] = None
         if explain:
-            nearest = self.index.nearest(whole, NEAREST)
+            nearest = self.index.nearest(vectors, NEAREST)
             for answer, distances, rows in zip(answers, *nearest, strict=True):
                 answer["nearest"] = list(map(self._neighbour, rows, distances))
         return answers

@@ -15,6 +15,7 @@ from semix_jax import __version__
 from semix_jax.classifier.model import card, upgrades
 from semix_jax.classifier.model.ensemble import Ensemble, Member, Memory, Seen
 from semix_jax.classifier.model.settings import Settings
+from semix_jax.classifier.stats.cascade import Exit
 from semix_jax.classifier.stats.estimates import Doubt, Evidence, HeldOut, Typical
 from semix_jax.classifier.stats.heads import Linear
 from semix_jax.classifier.stats.neighbours import NeighbourIndex
@@ -25,9 +26,10 @@ from semix_jax.errors import UsageError, first_line
 from semix_jax.runtime import atomic
 from semix_jax.targets import TARGETS
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST, HEADS, CARD = "classifier.json", "heads.safetensors", "README.md"
 MEMORY, TEXTS, GRAPH = "memory.safetensors", "texts.json", "graph.onnx"
+_INDEXED = "vectors", "foreign"
 
 
 def check_destination(path: Path, overwrite: bool) -> None:
@@ -63,9 +65,9 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             }
             heads[f"{name}.weight"] = head.kernel.T
             heads[f"{name}.bias"] = head.bias
-            memory[f"{name}.vectors"] = rows.neighbours.vectors[index]
-            if rows.neighbours.foreign:
-                memory[f"{name}.foreign"] = rows.neighbours.foreign[index]
+        for kind in _INDEXED:
+            arrays = getattr(rows.neighbours, kind)
+            memory |= {f"encoder_{index}.{kind}": own for index, own in enumerate(arrays)}
         write_tensors(heads, folder / HEADS)
         write_tensors(memory, folder / MEMORY)
         if rows.texts is not None:
@@ -87,6 +89,7 @@ def save(ensemble: Ensemble, path: Path, overwrite: bool) -> None:
             "target": {"kind": ensemble.target.key, **target},
             "pairs": ensemble.reads_pairs,
             "texts": rows.texts is not None,
+            "exits": [each._asdict() for each in ensemble.exits],
             "teacher": ensemble.teacher,
             "encoders": encoders,
             "sha256": {file.relative_to(folder).as_posix(): _sha256(file) for file in checked},
@@ -118,8 +121,9 @@ def load(path: Path) -> Ensemble:
         findings = doubt, manifest["checked"], manifest["untested"]
         evidence = Evidence(target, held_out, typical, *findings)
         settings, mix = Settings(**manifest["settings"]), np.array(manifest["class_mix"], float)
+        pairs, exits = manifest["pairs"], [Exit(**each) for each in manifest["exits"]]
         return Ensemble(
-            settings, manifest["pairs"], members, rows, seen, evidence, mix, manifest["teacher"]
+            settings, pairs, members, rows, seen, evidence, mix, exits, manifest["teacher"]
         )
     except UsageError:
         raise
@@ -152,7 +156,11 @@ def _member(folder: Path, manifest: dict[str, Any], heads: Tensors) -> Member:
 def _training_rows(
     path: Path, manifest: dict[str, Any], memory: Tensors, members: Sequence[Member]
 ) -> Memory:
-    vectors = [memory[f"{name}.vectors"] for name in manifest["encoders"]]
+    vectors, foreign = (
+        [memory[key] for name in manifest["encoders"] if (key := f"{name}.{kind}") in memory]
+        for kind in _INDEXED
+    )
+    members = members[: 1 if manifest["exits"] else max(len(vectors), 1)]
     count, texts = len(memory["rows"]), None
     if [own.shape for own in vectors] != [(count, m.reader.encoder.width) for m in members]:
         raise ValueError(f"{MEMORY} does not match the encoders")
@@ -160,7 +168,6 @@ def _training_rows(
         texts = list(map(tuple, json.loads((path / TEXTS).read_bytes())))
         if len(texts) != count:
             raise ValueError(f"{TEXTS} does not match {MEMORY}")
-    foreign = [memory[key] for name in manifest["encoders"] if (key := f"{name}.foreign") in memory]
     return Memory(memory["rows"], memory["targets"], NeighbourIndex(vectors, foreign), texts)
 
 

@@ -19,6 +19,8 @@ def manifest(stored: dict[str, Any]) -> dict[str, Any]:
     if version < 4:
         stored |= {"checked": False, "doubt": None, "untested": [Untested.NEEDED] * classes}
         stored.setdefault("teacher", None)
+    if version < 5:
+        stored["exits"] = []
     return stored
 
 

@@ -85,7 +85,7 @@ def distill(
         novelty = teacher.index.novelty(vectors)[usual]
         usual = usual[novelty <= np.quantile(novelty, 1 - USUAL_NOVEL_SHARE)]
     usual = usual[:KEPT_ROWS]
-    foreign = encoding.foreign_vectors([member.reader], texts)
+    foreign = encoding.foreign_vectors(member.reader, texts)
     index = NeighbourIndex([member.reader([texts[at] for at in usual])[:, 0]], foreign)
     rows = Memory(np.array(numbers)[usual], taught.chosen[usual], index, None)
 
@@ -94,9 +94,8 @@ def distill(
     evidence = Evidence(teacher.target, HeldOut.none(len(teacher.target.classes)), typical, doubt)
     agreement = float(is_right(taught.chosen[:aside], found.chosen).mean())
     report = {"agreement": agreement, "texts": aside}
-    return dataclasses.replace(
-        teacher, settings=settings, members=(member,), rows=rows, evidence=evidence, teacher=report
-    )
+    student = dataclasses.replace(teacher, settings=settings, members=(member,), exits=())
+    return dataclasses.replace(student, rows=rows, evidence=evidence, teacher=report)
 
 
 def _student(texts: Sequence[Text], settings: Settings) -> tuple[View, Pretrained]:

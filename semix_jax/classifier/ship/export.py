@@ -92,6 +92,8 @@ def _signature(ensemble: Ensemble, suffixes: list[str], limits: Limits | None) -
     options = {
         "encoders": encoders,
         "target": {"kind": ensemble.target.key, **dataclasses.asdict(ensemble.target)},
+        "exits": ensemble.exits,
+        "indexed": len(ensemble.rows.neighbours.vectors),
         "doubt": ensemble.evidence.doubt,
         "limits": limits and list(map(float, limits)),
     }
@@ -102,9 +104,9 @@ def _signature(ensemble: Ensemble, suffixes: list[str], limits: Limits | None) -
 
 
 def _weights(ensemble: Ensemble, with_rows: bool) -> dict[str, np.ndarray]:
-    kernels, biases = zip(*(member.head for member in ensemble.members), strict=True)
-    weights = {"kernel": np.vstack(kernels).T, "bias": np.sum(biases, axis=0)}
+    weights = {}
     for index, member in enumerate(ensemble.members):
+        weights |= {f"kernel.{index}": member.head.kernel.T, f"bias.{index}": member.head.bias}
         weights |= {f"{index}.{name}": own for name, own in member.reader.encoder.weights.items()}
     if with_rows:
         weights["centres"], weights["scales"] = ensemble.index.scaling

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from semix_jax.classifier.stats import neighbours
+from semix_jax.classifier.stats import cascade, neighbours
 from semix_jax.classifier.stats.estimates import Doubt, Limits
 from semix_jax.encoders.transformers import padded
 from semix_jax.encoders.transformers.padded import Arrays, Function, Padded
@@ -16,6 +16,8 @@ from semix_jax.targets import TARGETS
 def answers(
     encoders: Sequence[Mapping[str, Any]],
     target: dict[str, Any],
+    exits: Sequence[Sequence[Any]],
+    indexed: int,
     doubt: Sequence[Any] | None,
     limits: Sequence[float] | None,
 ) -> Function:
@@ -24,6 +26,8 @@ def answers(
     Args:
         encoders: the `suffix` of each one's inputs, and its `architecture`.
         target: its `kind` and its fields.
+        exits: the fields of each `Exit`.
+        indexed: how many of the encoders measure novelty.
         doubt: the fields of any `Doubt`.
         limits: those of `Limits`, unless the model cannot abstain.
     """
@@ -43,12 +47,16 @@ def answers(
             vectors.append(_pooled(windows, Padded(**batch), inputs["windows" + suffix]))
         flat = [own.reshape(own.shape[0], own.shape[1] * own.shape[2]) for own in vectors]
         # The weights stand on the left, where quantisation leaves them alone.
-        logits = jnp.matmul(weights["kernel"], jnp.concatenate(flat, axis=1).T).T + weights["bias"]
+        by_view = [
+            jnp.matmul(weights[f"kernel.{index}"], own.T).T + weights[f"bias.{index}"]
+            for index, own in enumerate(flat)
+        ]
+        logits = cascade.logits(kind, [cascade.Exit(*each) for each in exits], by_view)
         probabilities = kind.probabilities(logits)
         if limits is None:
             return kind.decide(probabilities)._asdict()
         centres, scales, rows = (weights[name] for name in ("centres", "scales", "rows"))
-        points = neighbours.points([own[:, 0] for own in vectors], centres, scales)
+        points = neighbours.points([own[:, 0] for own in vectors[:indexed]], centres, scales)
         novelty = neighbours.novelty(points, rows, weights.get("foreign", rows[:0]))
         found = kind.decide(Doubt(*doubt)(probabilities, novelty) if doubt else probabilities)
         abstain = Limits(*limits).exclude(novelty, found.confidence)

@@ -16,7 +16,7 @@ from semix_jax.classifier.stats.rows import FEWEST_CHECKS, Rows, TrainingRows
 from semix_jax.targets import MultiLabel, SingleLabel, Target
 
 FACTOR_SPREAD = 0.7  # Of the logarithm of the factor from scores to logits, about its usual size.
-OFFSET_SPREAD = 0.7  # Of a class's offset, when checks move it.
+OFFSET_SPREAD, EXAMPLE_SPREAD = 0.7, 0.4  # Of a class's offset, when checks or examples move it.
 TRAINED_GAIN = 1.7  # Training rows score so many times as high as new texts do.
 LEAST_TRUST = 0.3  # Twenty rows measure a view's agreement with the labels only to about this.
 MULTI_LABEL_RIDGES = (0.3, 1.0, 3.0)  # Left-out rows choose one.
@@ -47,8 +47,8 @@ class Statistics(abc.ABC):
         """Returns the mix to decide by, given the one that guided self-training."""
         return self.expected_mix(train) if train.has_checks else mix
 
-    def with_picked_rows(self, train: TrainingRows, fit: Fit) -> Fit:
-        """Gives corrections and suggested rows their due, if the heads have not."""
+    def by_regression(self, train: TrainingRows, fit: Fit) -> Fit:
+        """Returns the fit with heads that go by every row, if its own go by the classes' means."""
         return fit
 
     @abc.abstractmethod
@@ -83,10 +83,10 @@ class Statistics(abc.ABC):
 class DiscriminantProbe(Probe):
     def start(self) -> tuple[Linear, np.ndarray]:
         """The head points at each class's mean, and towards its name."""
-        means = heads.class_means(self._standardize(self._whole), self.rows)
+        means = heads.class_means(self._standardize(self._first), self.rows)
         head = self._standardize.head(heads.unit(means))
-        share = NAMES_AT_START * size(head(self._whole), self.rows)
-        head = head.plus(self._name_head(self._whole, self.rows).times(share))
+        share = NAMES_AT_START * size(head(self._first), self.rows)
+        head = head.plus(self._name_head(self._first, self.rows).times(share))
         length = np.linalg.norm(head.kernel, axis=0).mean() * self._standardize.spread
         return head.times(START_LENGTH / max(length, 1e-6)), self.left_out
 
@@ -110,32 +110,24 @@ class SingleLabelStatistics(Statistics):
 
     def final_mix(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> np.ndarray:
         final, expected = fits[-1], self.expected_mix(train)
-        scores = final.unlabelled_scores()
+        if not (has_texts := len(scores := final.unlabelled_scores())):
+            is_tested = fits[:-1] and not train.has_checks
+            scores = held_out(train, fits)[0] if is_tested else final.scores(final.fold.train)
+        logits = self.calibrate(train, fits, expected)(scores) - np.log(expected)
         if train.has_checks:  # Few checks can understate good scores, so the floor fades slowly.
-            scores = scores if len(scores) else final.scores(final.fold.train)
-            logits = self.calibrate(train, fits, expected)(scores) - np.log(expected)
             least = expected * FEWEST_CHECKS / train.is_check.sum()
             return class_mix.tempered(expected, logits, least)
-        if not len(scores):
-            return expected
-        return class_mix.recounted(self.calibrate(train, fits, mix).factor * scores, mix, expected)
+        if has_texts:
+            return class_mix.recounted(logits, mix, expected)
+        return class_mix.tempered(expected, logits, expected)
 
-    def with_picked_rows(self, train: TrainingRows, fit: Fit) -> Fit:
-        """Moves each head towards a logistic regression, by the share of such rows.
-
-        They lie at the boundaries, so they mislead a discriminant, which goes by class means.
-        """
-        has_peers = train.targets @ train.targets.sum(axis=0) > 1  # A class's name has none.
-        if not (share := np.mean(train.is_picked & has_peers)):
-            return fit
-        rows, moved, changes = fit.fold.train, [], []
+    def by_regression(self, train: TrainingRows, fit: Fit) -> Fit:
+        rows, found = fit.fold.train, []
         for old, labelled, unlabelled, _ in fit.views:
             new = heads.logistic(labelled[rows].reshape(len(rows), -1), train.take(rows))
             texts = np.concatenate([labelled, unlabelled[:FOLD_TEXTS]])
-            new = new.times(old(texts).std() / max(new(texts).std(), 1e-6))
-            moved.append(old.times(1 - share).plus(new.times(share)))
-            changes.append(new(unlabelled))
-        return fit.with_heads(moved, (1 - share) * fit.unlabelled_scores() + share * sum(changes))
+            found.append(new.times(old(texts).std() / max(new(texts).std(), 1e-6)))
+        return fit.with_heads(found)
 
     def pseudo_labellers(
         self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray
@@ -150,12 +142,18 @@ class SingleLabelStatistics(Statistics):
         return [*first, *[label] * (ROUNDS - ALIGNED_ROUNDS)]
 
     def scaling(self, scores: np.ndarray, rows: Rows, train: Rows) -> Scaling:
-        """The only row of a class says nothing, and is left out."""
+        """Offsets let a rare or a broad class score low on new texts, as such classes do.
+
+        The only row of a class says nothing, and is left out.
+        """
         has_peers = rows.targets @ train.targets.sum(axis=0) > 1
-        weighted = dataclasses.replace(rows, weights=rows.balanced_weights * len(rows) * has_peers)
-        return calibration.fit(
-            scores, weighted, self._prior(rows.target, size(scores, rows)), FACTOR_SPREAD
-        )
+        tested, rows = rows, dataclasses.replace(rows, weights=rows.weights * has_peers)
+        counts = rows.weights @ rows.targets
+        odds = np.log(np.maximum(counts, 1e-3))
+        prior = self._prior(rows.target, size(scores, tested))._replace(offsets=odds)
+        moves = EXAMPLE_SPREAD * np.eye(len(odds))
+        found = calibration.fit(scores, rows, prior, FACTOR_SPREAD, moves, move_scores=True)
+        return found._replace(offsets=found.offsets - odds)
 
     def _by_examples(self, train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> Scaling:
         if not fits[:-1]:
@@ -167,7 +165,7 @@ class SingleLabelStatistics(Statistics):
         scaling = self._prior(train.target, size(scores, rows))
         if not train.has_checks:  # Checks have their own turn, and must not count twice.
             scaling = self.scaling(scores, rows, train)
-        return scaling._replace(offsets=np.log(mix))
+        return scaling._replace(offsets=scaling.offsets + np.log(mix))
 
     def _prior(self, target: Target, unit: float) -> Scaling:
         """The best of K scores of unit size is about the root of 2 log K."""
@@ -188,13 +186,13 @@ def aligned(scores: np.ndarray, mix: np.ndarray) -> np.ndarray:
 class RidgeProbe(Probe):
     def start(self) -> tuple[Linear, np.ndarray]:
         """Independent logits mean nothing until they are calibrated."""
-        head, scores = next(self._fit_parts(self._whole[:, None], self.rows))
+        head, scores = next(self._fit_parts(self._first[:, None], self.rows))
         scaling = MultiLabelStatistics().scaling(scores, self.rows, self.rows)
         return scaling.head(head), scaling(scores)
 
     def _solver(self) -> heads.Solver:
         ridges = [partial(heads.ridge, names=self.names, penalty=p) for p in MULTI_LABEL_RIDGES]
-        return max(ridges, key=lambda fit: agreement(fit(self._whole, self.rows)[1], self.rows))
+        return max(ridges, key=lambda fit: agreement(fit(self._first, self.rows)[1], self.rows))
 
     def _trusts(self, of_head: float, of_names: float) -> tuple[float, float]:
         """Every label of every row measures the head, and the ridge has the names already."""

@@ -31,6 +31,7 @@ def fit(
     prior: Scaling,
     spread: float = 1.0,
     directions: np.ndarray | None = None,
+    move_scores: bool = False,
 ) -> Scaling:
     """Finds the most probable scaling. The prior keeps it finite where every row is right.
 
@@ -40,18 +41,22 @@ def fit(
         prior: the scaling to expect.
         spread: the deviation of the factor's logarithm about the prior's.
         directions: [any, classes] ways in which the offsets may move, each one deviation long.
+        move_scores: those ways grow with the factor, as if they were added to the scores.
     """
     moves = np.zeros((0, scores.shape[1])) if directions is None else directions
     target, scores = rows.target, scores.astype(float)
 
     def scaling(point: np.ndarray) -> Scaling:
-        factor = prior.factor * np.exp(spread * point[0])
-        return Scaling(prior.target, factor, prior.offsets + point[1:] @ moves)
+        gain = np.exp(spread * point[0])
+        offsets = prior.offsets + gain**move_scores * point[1:] @ moves
+        return Scaling(prior.target, prior.factor * gain, offsets)
 
     def cost_and_slope(point: np.ndarray) -> tuple[float, np.ndarray]:
         logits = (own := scaling(point))(scores)
         errors = rows.weights[:, None] * (target.predict(logits).probabilities - rows.targets)
-        slope = np.r_[spread * own.factor * np.vdot(errors, scores), moves @ errors.sum(axis=0)]
+        by_moves = (own.factor / prior.factor) ** move_scores * moves @ errors.sum(axis=0)
+        by_factor = own.factor * np.vdot(errors, scores) + move_scores * point[1:] @ by_moves
+        slope = np.r_[spread * by_factor, by_moves]
         cost = point @ point / 2 - rows.weights @ target.log_likelihood(logits, rows.targets)
         return cost, point + slope
 

@@ -12,7 +12,7 @@ from semix_jax.data.sampling import deal
 from semix_jax.runtime.seeding import generator
 
 FOLDS = 3
-ENOUGH_HELD_OUT = 1000  # With so many rows held out, a further fold would tell little more.
+ENOUGH_HELD_OUT = 500  # With so many rows held out, a further fold would tell little more.
 FOLD_TEXTS = 500  # Of the unlabelled texts, a fold reads the first so many.
 
 
@@ -92,18 +92,25 @@ class Fit(NamedTuple):
         return np.sum([view.head(view.unlabelled) for view in self.views], axis=0, dtype=float)
 
     def neighbours(self) -> NeighbourIndex:
-        return NeighbourIndex([view.labelled[self.fold.train, 0] for view in self.views])
+        """They go by the first view, which is the only one that reads every new text."""
+        return NeighbourIndex([self.views[0].labelled[self.fold.train, 0]])
 
     def novelty(self, rows: np.ndarray) -> np.ndarray:
-        return self.neighbours().novelty([view.labelled[rows, 0] for view in self.views])
+        return self.neighbours().novelty([self.views[0].labelled[rows, 0]])
 
     def unlabelled_novelty(self) -> np.ndarray:
-        return self.neighbours().novelty([view.unlabelled[:, 0] for view in self.views])
+        return self.neighbours().novelty([self.views[0].unlabelled[:, 0]])
 
-    def with_heads(self, heads: Sequence[Linear], left_out: np.ndarray) -> Self:
+    def with_heads(self, heads: Sequence[Linear], left_out: np.ndarray | None = None) -> Self:
         pairs = zip(self.views, heads, strict=True)
         views = [view._replace(head=head) for view, head in pairs]
         return self._replace(views=views, left_out=left_out)
+
+    def towards(self, other: Self, share: float) -> Self:
+        pairs = zip(self.views, other.views, strict=True)
+        heads = [a.head.times(1 - share).plus(b.head.times(share)) for a, b in pairs]
+        scores = (1 - share) * self.unlabelled_scores() + share * other.unlabelled_scores()
+        return self.with_heads(heads, scores)
 
     def with_unlabelled(self, is_kept: np.ndarray) -> Self:
         kept = [view.unlabelled[is_kept[: len(view.unlabelled)]] for view in self.views]

@@ -5,9 +5,10 @@ for every row at the cost of one fit.
 """
 
 import abc
+import copy
 import warnings
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from etils import epy
@@ -20,7 +21,7 @@ with epy.lazy_imports():
 INVERSE_PENALTY = 10.0  # Of a logistic regression on vectors whose mean squared length is 1.
 RIDGE = 1.0  # Added to the scatter of vectors whose mean squared length is 1.
 RARE_CLASS_ROWS = 3  # The ridge shrinks the scores of a class of n rows by about n / (n + this).
-SENTENCE_WEIGHT = 3.0  # Times its agreement to the fourth power, so that chance counts for little.
+PART_WEIGHT = 3.0  # Of a further part, times its agreement to the fourth, so chance counts little.
 
 
 class Linear(NamedTuple):
@@ -39,6 +40,12 @@ class Linear(NamedTuple):
 
     def plus(self, other: "Linear") -> "Linear":
         return Linear(self.kernel + other.kernel, self.bias + other.bias)
+
+
+def side_by_side(heads: Sequence[Linear]) -> Linear:
+    """Joins a head for each part into one for them all."""
+    kernels, biases = zip(*heads, strict=True)
+    return Linear(np.vstack(kernels), np.sum(biases, axis=0))
 
 
 Solver = Callable[[np.ndarray, Rows], tuple[Linear, np.ndarray]]
@@ -155,25 +162,25 @@ class Probe(abc.ABC):
 
     Their weights are settled here, since an encoder that has trained on a row agrees with it.
 
-    Vectors are [rows, parts, width]. The first part is the whole text, which names and
-    fine-tuning go by.
+    Vectors are [rows, parts, width]. Names and fine-tuning go by the first part.
 
     Attributes:
         left_out: each row's scores from a head fitted to the others, of unit size.
     """
 
     def __init__(self, vectors: np.ndarray, rows: Rows, names: np.ndarray, weight: float = 1.0):
-        self._whole, self.rows, self.names, self._weight = vectors[:, 0], rows, names, weight
-        self._standardize, self._solve = Standardizer.of(self._whole, rows), self._solver()
+        self._first, self.rows, self.names = vectors[:, 0], rows, names
+        self._weights = np.full(vectors.shape[1], weight)
+        self._standardize, self._solve = Standardizer.of(self._first, rows), self._solver()
         _, left_out = zip(*self._fit_parts(vectors, rows), strict=True)
         self.left_out = left_out[0]
 
-        of_whole, *of_sentences = (agreement(scores, rows) for scores in left_out)
+        of_first, *of_others = (agreement(scores, rows) for scores in left_out)
         if rows.targets.sum(axis=0).max() == 1:  # No row has a peer to agree with.
-            of_whole = 1.0
-        of_names = agreement(self._standardize.head(names)(self._whole), rows)
-        trust, self._trust_in_names = self._trusts(of_whole, of_names)
-        self._trust = [trust, *(SENTENCE_WEIGHT * each**4 for each in of_sentences)]
+            of_first = 1.0
+        of_names = agreement(self._standardize.head(names)(self._first), rows)
+        trust, self._trust_in_names = self._trusts(of_first, of_names)
+        self._trust = [trust, *(PART_WEIGHT * each**4 for each in of_others)]
 
     @abc.abstractmethod
     def start(self) -> tuple[Linear, np.ndarray]:
@@ -189,7 +196,7 @@ class Probe(abc.ABC):
 
     @property
     def centred(self) -> np.ndarray:
-        return self._whole - self._standardize.centre
+        return self._first - self._standardize.centre
 
     def fit(self, vectors: np.ndarray, rows: Rows | None = None) -> tuple[Linear, np.ndarray]:
         """Fits the weighted head to the vectors of the training rows, or of other `rows`.
@@ -197,13 +204,22 @@ class Probe(abc.ABC):
         Returns:
             The head, and the rows' scores as it would give them to new rows.
         """
-        rows = rows or self.rows
-        fits, by_names = list(self._fit_parts(vectors, rows)), self._name_head(vectors[:, 0], rows)
-        heads = [head.times(trust) for (head, _), trust in zip(fits, self._trust, strict=True)]
-        kernels, biases = zip(heads[0].plus(by_names), *heads[1:], strict=True)
-        head = Linear(np.vstack(kernels), np.sum(biases, axis=0))
-        left_out = np.tensordot(self._trust, [each for _, each in fits], 1)
-        return head.times(self._weight), self._weight * (left_out + by_names(vectors[:, 0]))
+        heads, left_out = zip(*self.weighted_parts(vectors, rows or self.rows), strict=True)
+        return side_by_side(heads), np.sum(left_out, axis=0)
+
+    def weighted_parts(self, vectors: np.ndarray, rows: Rows) -> list[tuple[Linear, np.ndarray]]:
+        """Returns what `fit` adds up: a head and scores for each part. The first has the names."""
+        pairs = zip(self._fit_parts(vectors, rows), self._trust, strict=True)
+        (head, scores), *others = ((h.times(trust), trust * s) for (h, s), trust in pairs)
+        by_names = self._name_head(vectors[:, 0], rows)
+        fits = [(head.plus(by_names), scores + by_names(vectors[:, 0])), *others]
+        return [(h.times(w), w * s) for (h, s), w in zip(fits, self._weights, strict=True)]
+
+    def reweighted(self, factors: np.ndarray) -> Self:
+        """Takes a factor for each part."""
+        changed = copy.copy(self)
+        changed._weights = self._weights * factors
+        return changed
 
     def _fit_parts(self, vectors: np.ndarray, rows: Rows) -> Iterator[tuple[Linear, np.ndarray]]:
         """Yields each part's head and left-out scores, scaled so that those have unit size."""

@@ -1,16 +1,16 @@
 """From vectors to calibrated heads: all of a fit that comes after the encoders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from semix_jax.classifier.stats import self_training
+from semix_jax.classifier.stats import cascade, self_training, stacking
 from semix_jax.classifier.stats.by_target import statistics_for
 from semix_jax.classifier.stats.calibration import Scaling
 from semix_jax.classifier.stats.cross_validation import Encoded, Fit, Fold, ViewFit
 from semix_jax.classifier.stats.estimates import Doubt, Evidence, HeldOut, Typical, Untested
-from semix_jax.classifier.stats.heads import Linear
+from semix_jax.classifier.stats.heads import Linear, side_by_side
 from semix_jax.classifier.stats.neighbours import NeighbourIndex
 from semix_jax.classifier.stats.rows import TrainingRows
 
@@ -19,6 +19,7 @@ ENOUGH_LABELLED = 2000  # Beside so many rows, pseudo-labels would weigh too lit
 
 class Learnt(NamedTuple):
     heads: list[Linear]  # One for each view. Their logits add up.
+    exits: list[cascade.Exit]
     mix: np.ndarray  # The one that they decide by.
     neighbours: NeighbourIndex
     evidence: Evidence
@@ -31,10 +32,11 @@ def learn(
     views: Sequence[Encoded],
     given_mix: np.ndarray | None = None,
     keeps_novel_texts: bool = False,
+    of_pairs: bool = False,
 ) -> Learnt:
     """Fits a head to each view, learns from the unlabelled texts, and calibrates the sum."""
     statistics = statistics_for(train.target)
-    fits = [_fit(train, folds, at, views) for at in range(len(folds))]
+    fits = _stacked(train, folds, views)
     if len(fits[-1].unlabelled_scores()) and fits[:-1] and not keeps_novel_texts:
         is_typical = self_training.are_typical(train, fits)
         fits = [fit.with_unlabelled(is_typical) for fit in fits]
@@ -43,38 +45,82 @@ def learn(
     if len(fits[-1].unlabelled_scores()):
         # A given mix may be that of other texts, so it guides pseudo-labels only as a last resort.
         mix = statistics.estimated_mix(train, fits) if fits[:-1] else mix
-        if len(train) < ENOUGH_LABELLED:
+        # An encoder of pairs groups them by entailment, so pseudo-labels drift towards that.
+        if len(train) < ENOUGH_LABELLED and not of_pairs:
             fits = self_training.self_train(train, fits, mix)
-    fits = [statistics.with_picked_rows(train, fit) for fit in fits]
+    fits = _with_regression(train, fits)
     mix = statistics.final_mix(train, fits, mix) if given_mix is None else given_mix
 
     scaling = statistics.calibrate(train, fits, mix)
     heads = [scaling.head(view.head, len(views)).rounded() for view in fits[-1].views]
-    return Learnt(heads, mix, fits[-1].neighbours(), *_evidence(train, fits, scaling, mix))
+    of_rows, of_texts = _logits_by_view(fits, scaling)
+    exits = cascade.exits(scaling.target, np.concatenate([of_rows, of_texts], axis=1))
+    logits = cascade.logits(scaling.target, exits, list(of_rows))
+    evidence = _evidence(train, fits, logits, scaling, mix)
+    return Learnt(heads, exits, mix, fits[-1].neighbours(), *evidence)
 
 
-def _fit(train: TrainingRows, folds: Sequence[Fold], at: int, views: Sequence[Encoded]) -> Fit:
-    rows, fits = folds[at].train, []
+def _stacked(train: TrainingRows, folds: Sequence[Fold], views: Sequence[Encoded]) -> list[Fit]:
+    """Fits a head to each part of each view, and weighs the heads by the rows held out."""
+    new_probe, fitted, scores = statistics_for(train.target).probe, [], []
+    tested = [fold.among(~train.is_picked) for fold in folds]
     for frozen, names, weight, by_fold in views:
-        probe = statistics_for(train.target).probe(frozen[rows], train.take(rows), names, weight)
-        labelled, unlabelled = by_fold[at]
-        fits.append(ViewFit(probe.fit(labelled[rows])[0], labelled, unlabelled, probe))
-    return Fit(folds[at], fits)
+        own, by_part = [], []
+        for (rows, _), out, (labelled, unlabelled) in zip(folds, tested, by_fold, strict=True):
+            probe = new_probe(frozen[rows], train.take(rows), names, weight)
+            heads = [head for head, _ in probe.weighted_parts(labelled[rows], probe.rows)]
+            by_part.append([head(labelled[out, part]) for part, head in enumerate(heads)])
+            own.append((heads, labelled, unlabelled, probe))
+        fitted.append(own)
+        scores.append(np.concatenate(by_part, axis=1, dtype=float))
+
+    factors = np.ones(sum(map(len, scores)))
+    if len(factors) > 1 and folds[:-1]:
+        factors = stacking.weights(np.vstack(scores), train.take(np.concatenate(tested)), train)
+    by_view = np.split(factors, np.cumsum([*map(len, scores)])[:-1])
+    fits = (
+        [
+            ViewFit(side_by_side([*map(Linear.times, heads, own)]), *vectors, probe.reweighted(own))
+            for heads, *vectors, probe in each
+        ]
+        for each, own in zip(fitted, by_view, strict=True)
+    )
+    return list(map(Fit, folds, zip(*fits, strict=True)))
+
+
+def _with_regression(train: TrainingRows, fits: Sequence[Fit]) -> list[Fit]:
+    """A discriminant goes by each class's mean, and so suits neither a class of many subjects nor
+    picked rows, which lie at the boundaries. Their share is how far the heads should move.
+    """
+    has_peers = train.targets @ train.targets.sum(axis=0) > 1  # A class's name has none.
+    new = [statistics_for(train.target).by_regression(train, fit) for fit in fits]
+    return stacking.between(train, fits, new, float(np.mean(train.is_picked & has_peers)))
+
+
+def _logits_by_view(fits: Sequence[Fit], scaling: Scaling) -> tuple[np.ndarray, np.ndarray]:
+    """Returns [views, texts, classes] logits: of the held-out rows, and of the unlabelled texts."""
+
+    def logits(fit: Fit, vectors: Iterable[np.ndarray]) -> np.ndarray:
+        heads = (scaling.head(view.head, len(fit.views)) for view in fit.views)
+        return np.array(list(map(Linear.__call__, heads, vectors)), float)
+
+    of_rows = [logits(fit, (v.labelled[fit.fold.held_out] for v in fit.views)) for fit in fits]
+    return np.concatenate(of_rows, axis=1), logits(fits[-1], (v.unlabelled for v in fits[-1].views))
 
 
 def _evidence(
-    train: TrainingRows, fits: Sequence[Fit], scaling: Scaling, mix: np.ndarray
+    train: TrainingRows, fits: Sequence[Fit], logits: np.ndarray, scaling: Scaling, mix: np.ndarray
 ) -> tuple[Evidence, np.ndarray]:
+    """Takes the held-out rows' logits."""
     target, final = scaling.target, fits[-1]
     rows = np.concatenate([fit.fold.held_out for fit in fits])
-    scores = np.concatenate([fit.scores(fit.fold.held_out) for fit in fits])
     novelty = np.concatenate([fit.novelty(fit.fold.held_out) for fit in fits])
     of_texts = target.predict(scaling(final.unlabelled_scores())).probabilities
     typical = Typical(of_texts, final.unlabelled_novelty())
 
     doubt = Doubt.of(novelty if len(rows) else typical.novelty, target.uninformed(mix))
     probabilities = np.zeros(train.targets.shape)
-    probabilities[rows] = target.predict(scaling(scores)).probabilities
+    probabilities[rows] = target.predict(logits).probabilities
     if doubt:
         probabilities[rows] = doubt(probabilities[rows], novelty)
 

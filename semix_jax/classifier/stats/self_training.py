@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from semix_jax.classifier.stats import stacking
 from semix_jax.classifier.stats.by_target import statistics_for
-from semix_jax.classifier.stats.cross_validation import Fit, held_out
+from semix_jax.classifier.stats.cross_validation import Fit
 from semix_jax.classifier.stats.rows import Rows, TrainingRows
 
 NOVEL_DEVIATIONS = 2.0  # A text so far above the held-out rows' novelty is on another subject.
 USUAL_NOVEL_SHARE = 0.05  # So many pass that mark in any case, and are kept.
 LEAST_TYPICAL_SHARE = 0.5  # If most texts are on other subjects, none is used.
-TRUST = 4.0  # The held-out loss that self-training must add before it is dropped altogether.
 
 
 def are_typical(train: TrainingRows, fits: Sequence[Fit]) -> np.ndarray:
@@ -35,20 +35,8 @@ def self_train(train: TrainingRows, fits: Sequence[Fit], mix: np.ndarray) -> lis
     Held-out rows say how far to move from the old heads to the new, so that a task on which
     self-training drifts keeps what its labelled rows taught.
     """
-    statistics = statistics_for(train.target)
-    rounds = statistics.pseudo_labellers(train, fits, mix)
-    trained = [_trained(train, fit, rounds) for fit in fits]
-
-    def moved(share: float) -> list[Fit]:
-        return [_between(old, new, share) for old, new in zip(fits, trained, strict=True)]
-
-    def cost(share: float) -> float:
-        scores, rows = held_out(train, moved(share))
-        logits = statistics.scaling(scores, rows, train)(scores)
-        logs = rows.target.log_likelihood(logits, rows.targets)
-        return TRUST * (1 - share) ** 2 - len(rows) * logs @ rows.balanced_weights
-
-    return moved(min(np.linspace(0, 1, 5), key=cost) if fits[:-1] else 1)
+    rounds = statistics_for(train.target).pseudo_labellers(train, fits, mix)
+    return stacking.between(train, fits, [_trained(train, fit, rounds) for fit in fits], 1.0)
 
 
 def _trained(train: Rows, fit: Fit, rounds: Sequence[Callable[[np.ndarray], Rows]]) -> Fit:
@@ -61,11 +49,3 @@ def _trained(train: Rows, fit: Fit, rounds: Sequence[Callable[[np.ndarray], Rows
         heads, left_out = zip(*fitted, strict=True)
         scores = np.sum(left_out, axis=0)[len(rows) :]
     return fit.with_heads(heads, scores)
-
-
-def _between(old: Fit, new: Fit, share: float) -> Fit:
-    pairs = zip(old.views, new.views, strict=True)
-    heads = [a.head.times(1 - share).plus(b.head.times(share)) for a, b in pairs]
-    return old.with_heads(
-        heads, (1 - share) * old.unlabelled_scores() + share * new.unlabelled_scores()
-    )

@@ -20,7 +20,7 @@ from semix_jax.data.class_names import Names
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
 from semix_jax.data.tokenization.passages import Passages
-from semix_jax.data.tokenization.windows import are_cut
+from semix_jax.data.tokenization.windows import are_cut, excerpt
 from semix_jax.encoders import backbones
 from semix_jax.encoders.checkpoints.pretrained import Pretrained, load
 from semix_jax.encoders.checkpoints.saved import SavedEncoder
@@ -42,6 +42,18 @@ class OpenView(NamedTuple):
     def frozen(self) -> Reader:
         return Reader(SavedEncoder.of(self.pretrained), self.view.parts)
 
+    def operations(self, train: Examples, unlabelled: Sequence[Text], folds: int) -> float:
+        """Estimates the floating-point operations of `encode`."""
+        view, reader = self.view, self.frozen()
+        row, text = reader.operations(train.texts), reader.operations(unlabelled)
+        once = row * len(train) + text * len(unlabelled)
+        if not (new_tuner := finetune.tuner_for(view)):
+            return once
+        # A gradient takes twice the forward pass, in the layers that are trained.
+        share = min(view.layers / self.pretrained.spec.depth, 1) or 1
+        trained = 3 * share * row * new_tuner.rows_seen(view, self.pretrained, train, folds)
+        return once + (1 + folds) * row * len(train) + trained
+
     def encode(
         self,
         train: Examples,
@@ -61,7 +73,8 @@ class OpenView(NamedTuple):
 
         for_folds = [*train.texts, *unlabelled[:FOLD_TEXTS]] if folds[:-1] else []
         passages = Passages.of(pretrained.tokenizer, for_folds, view.parts)
-        tuner = new_tuner(finetune.Job(view, pretrained, train, passages, method, seed))
+        read = dataclasses.replace(train, texts=[excerpt(t, view.parts[0]) for t in train.texts])
+        tuner = new_tuner(finetune.Job(view, pretrained, read, passages, method, seed))
         rows, probe = (
             Rows(train.target, train.targets, train.weights),
             statistics_for(train.target).probe,
@@ -75,16 +88,12 @@ class OpenView(NamedTuple):
         return reader, Encoded(frozen, directions, view.weight, by_fold)
 
 
-def foreign_vectors(readers: Sequence[Reader], texts: Sequence[Text]) -> list[np.ndarray]:
-    """Returns how English encoders of English texts read other languages, or else nothing."""
-    vocabulary = max(reader.encoder.tokenizer.get_vocab_size() for reader in readers)
-    if (
-        vocabulary >= MULTILINGUAL_VOCABULARY
-        or languages.foreign_share(texts) >= languages.FOREIGN_SHARE
-    ):
+def foreign_vectors(reader: Reader, texts: Sequence[Text]) -> list[np.ndarray]:
+    """Returns how an English encoder of English texts reads other languages, or else nothing."""
+    is_multilingual = reader.encoder.tokenizer.get_vocab_size() >= MULTILINGUAL_VOCABULARY
+    if is_multilingual or languages.foreign_share(texts) >= languages.FOREIGN_SHARE:
         return []
-    samples = [sample * len(texts[0]) for sample in languages.samples()]
-    return [reader(samples)[:, 0] for reader in readers]
+    return [reader([sample * len(texts[0]) for sample in languages.samples()])[:, 0]]
 
 
 def open_views(

@@ -1,8 +1,9 @@
 """Training a view's encoder with the trainer, once for each fold."""
 
+import dataclasses
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import jax
@@ -22,9 +23,10 @@ from semix_jax.encoders.base import Model
 from semix_jax.encoders.checkpoints.pretrained import Pretrained
 from semix_jax.encoders.transformers.transformer import Transformer
 from semix_jax.pairing.base import Outputs
+from semix_jax.pairing.shuffled import even_lengths
 from semix_jax.runtime import devices
 from semix_jax.training.loop import Schedule
-from semix_jax.training.seed_group import SeedGroup
+from semix_jax.training.seed_group import SeedGroup, choose_group
 from semix_jax.training.shapes import LengthStats
 from semix_jax.training.stage import Stage
 from semix_jax.training.trainer import SeedData, Trainer
@@ -32,6 +34,8 @@ from semix_jax.training.trainer import SeedData, Trainer
 LEARNING_RATE, WEIGHT_DECAY, WARMUP, BATCH_SIZE = 1e-4, 1e-4, 0.1, 32
 MIX_LAYER, MIX_CONCENTRATION = 8, 1.0  # The layer is counted in a stack of twelve.
 FOLD_SPEEDUP = 2  # A fold takes half the updates at twice the rate, and gets about as far.
+# With many rows. The passes fall to one as the tokens that they read come to more than the most.
+DEEP_BATCH_SIZE, DEEP_PASSES, MOST_TOKENS = 16, 2, 250_000
 
 
 class Job(NamedTuple):
@@ -48,10 +52,16 @@ class Job(NamedTuple):
 class Tuner(Protocol):
     layers: Layers
 
+    def __init__(self, job: Job): ...
+
     def __call__(
         self, samples: Sequence[np.ndarray], probes: Sequence[Probe]
     ) -> Iterator[Transformer]:
         """Yields a trained copy of `layers.top` for each sample. All but the last are folds."""
+
+    @staticmethod
+    def rows_seen(view: View, pretrained: Pretrained, train: Examples, folds: int) -> float:
+        """Says about how many rows and mixtures all the samples' updates will hold."""
 
 
 class TopLayers:
@@ -71,16 +81,12 @@ class TopLayers:
     def __call__(
         self, samples: Sequence[np.ndarray], probes: Sequence[Probe]
     ) -> Iterator[Transformer]:
-        job, trainers, starts = self._job, [], [probe.start() for probe in probes]
-        for at, rows in enumerate(samples):
-            stage = self._stage(FOLD_SPEEDUP if at + 1 < len(samples) else 1)
-            outputs = Outputs(starts[at][1], probes[at].centred)
-            data = SeedData(job.seed, self.layers.corpus.of_sources(rows), outputs=outputs)
-            title = f"tuning {job.view.model}, {at + 1} of {len(samples)}"
-            trainers.append(Trainer([stage], [data], self._lengths, self._group, title))
-        Trainer.share_step(trainers)
-        for head, _ in starts:
-            yield _encoder(trainers.pop(0).fit(_with_head(self.layers.top, head)))
+        stages = self._stage(FOLD_SPEEDUP), self._stage(1)
+        return self._trained(*stages, samples, probes, goes_on=False)
+
+    @staticmethod
+    def rows_seen(view: View, pretrained: Pretrained, train: Examples, folds: int) -> float:
+        return 1.5 * max(view.updates * BATCH_SIZE, len(train)) * (1 + folds / FOLD_SPEEDUP)
 
     def distilled(self, head: Linear, epochs: int, rate: float) -> tuple[Transformer, Linear]:
         """Trains the top layers and the head on all the rows, whose labels may be soft."""
@@ -93,6 +99,46 @@ class TopLayers:
         model = trainer.fit(_with_head(self.layers.top, head))
         return _encoder(model), Linear(*model.head_weights())
 
+    def _trained(
+        self,
+        of_folds: Stage,
+        of_all: Stage,
+        samples: Sequence[np.ndarray],
+        probes: Sequence[Probe],
+        goes_on: bool,
+    ) -> Iterator[Transformer]:
+        """Folds train side by side, as seeds do. With `goes_on`, the last trains further."""
+        job, top, folds = self._job, self.layers.top, len(samples) - 1
+        heads, data = [], []
+        for rows, probe in zip(samples, probes, strict=True):
+            head, logits = probe.start()
+            heads.append(head)
+            corpus = self.layers.corpus.of_sources(rows)
+            data.append(SeedData(job.seed, corpus, outputs=Outputs(logits, probe.centred)))
+
+        def trainer(stage: Stage, own: slice, group: SeedGroup) -> Trainer:
+            title = f"tuning {job.view.model}, {own.stop} of {len(samples)}"
+            return Trainer([stage], data[own], self._lengths, group, title)
+
+        group = self._group_of(folds, of_folds)
+        turns = [slice(at, min(at + group.size, folds)) for at in range(0, folds, group.size)]
+        trainers = [trainer(of_folds, own, group) for own in turns]
+        final = trainer(of_all, slice(folds, folds + 1), self._group)
+        Trainer.share_step([*trainers, final])
+        model = None
+        for own in turns:
+            for model in trainers.pop(0).fit_each([_with_head(top, head) for head in heads[own]]):
+                yield _encoder(model)
+        yield _encoder(final.fit(model if goes_on and model else _with_head(top, heads[-1])))
+
+    def _group_of(self, folds: int, stage: Stage) -> SeedGroup:
+        """Gives each fold its own devices, if there are several."""
+        if folds < 2:
+            return self._group
+        tokens = self._lengths.task.total(stage.batch_size, 0)
+        every = list(self._group.mesh.devices.flat)
+        return choose_group(every, get_config().mesh, folds, tokens, None, lambda _: 0)
+
     @functools.cached_property
     def _lengths(self) -> LengthStats:
         return LengthStats(Lengths.of(self.layers.corpus.texts, self._job.pretrained.tokenizer))
@@ -104,6 +150,37 @@ class TopLayers:
         schedule = Schedule(updates, LEARNING_RATE * speedup, WEIGHT_DECAY, WARMUP, decays=True)
         size = math.ceil(rows / batches)
         return Stage("stage 2", self._method, lambda _: schedule, size, one_shape=True)
+
+
+class DeepLayers(TopLayers):
+    """For many rows, where mixing gains nothing. The last fold goes on to train on them all."""
+
+    def __init__(self, job: Job):
+        spec = job.pretrained.spec
+        if devices.is_cpu_with_bfloat16(devices.data_mesh()):  # It saves a third of the time.
+            spec = dataclasses.replace(spec, matmul_dtype="bfloat16", float32_states=True)
+        pretrained = job.pretrained._replace(spec=spec)
+        super().__init__(job._replace(pretrained=pretrained, method=job.method or "none"))
+        if self._job.method == "none":
+            self._method = self._method._replace(pairer=even_lengths)
+
+    def __call__(
+        self, samples: Sequence[np.ndarray], probes: Sequence[Probe]
+    ) -> Iterator[Transformer]:
+        updates = self._updates(*self._job[:3]) * (1 if samples[1:] else 2)
+        schedule = Schedule(updates, LEARNING_RATE, WEIGHT_DECAY, WARMUP, decays=True)
+        stage = Stage("stage 2", self._method, lambda _: schedule, DEEP_BATCH_SIZE, one_shape=True)
+        return self._trained(stage, stage, samples, probes, goes_on=True)
+
+    @staticmethod
+    def rows_seen(view: View, pretrained: Pretrained, train: Examples, folds: int) -> float:
+        return DeepLayers._updates(view, pretrained, train) * DEEP_BATCH_SIZE * max(1 + folds, 2)
+
+    @staticmethod
+    def _updates(view: View, pretrained: Pretrained, train: Examples) -> int:
+        tokens = len(train) * Lengths.of(train.texts, pretrained.tokenizer).mean
+        passes = np.clip(MOST_TOKENS / tokens, 1, DEEP_PASSES)
+        return max(math.ceil(passes * len(train) / DEEP_BATCH_SIZE), view.updates)
 
 
 class TwoStages:
@@ -128,9 +205,16 @@ class TwoStages:
             trainer = Trainer(built.stages, [data], lengths, self._group, title)
             yield _encoder(trainer.fit(built.new_model(job.seed)))
 
+    @staticmethod
+    def rows_seen(view: View, pretrained: Pretrained, train: Examples, folds: int) -> float:
+        config = get_config()
+        return (config.stage1.epochs + 1.5 * config.stage2.epochs) * len(train) * (1 + 0.67 * folds)
 
-def tuner_for(view: View) -> Callable[[Job], Tuner] | None:
-    return TwoStages if view.two_stage else TopLayers if view.layers else None
+
+def tuner_for(view: View) -> type[Tuner] | None:
+    if view.two_stage:
+        return TwoStages
+    return (DeepLayers if view.is_deep else TopLayers) if view.layers else None
 
 
 def _config(job: Job) -> ConfigDict:

@@ -22,6 +22,7 @@ with epy.lazy_imports():
     from semix_jax import inference
     from semix_jax.runtime import devices
 
+_SAMPLE = 100
 Embedder = Callable[[Sequence[np.ndarray], str | None], np.ndarray]
 
 
@@ -43,6 +44,8 @@ class Reader:
 
     def __call__(self, texts: Sequence[Text], title: str | None = None) -> np.ndarray:
         """Returns [texts, parts, width] vectors. A title shows a progress bar."""
+        if not texts:  # A cascade may have answered them all, and then nothing need be loaded.
+            return np.zeros((0, len(self.parts), self.encoder.width), np.float32)
         passages = Passages.of(self.encoder.tokenizer, texts, self.parts)
         keys = [hashlib.sha256(self._key + own.tobytes()).digest() for own in passages.tokens]
         tokens, is_stored = dict(zip(keys, passages.tokens, strict=True)), store.most_bytes() > 0
@@ -55,11 +58,21 @@ class Reader:
         stacked = np.array([vectors[key] for key in keys], np.float32)
         return passages.pool(stacked.reshape(len(keys), self.encoder.width))
 
+    def operations(self, texts: Sequence[Text]) -> float:
+        """Estimates the floating-point operations that it takes to read one such text."""
+        sample = texts[:: len(texts) // _SAMPLE + 1]
+        tokens = sum(map(len, Passages.of(self.encoder.tokenizer, sample, self.parts).tokens))
+        named = self.encoder.weights.items()
+        weights = sum(own.size for name, own in named if "embeddings" not in name)
+        return 2 * weights * tokens / max(len(sample), 1)
+
     def cuts(self, texts: Sequence[Text]) -> list[bool]:
-        """Says of each text whether some of it goes unread."""
+        """Says of each text whether some of what it should read goes unread."""
         if "whole" in self.parts:
             return [windows.shortened(self.encoder.tokenizer, text) != text for text in texts]
-        return windows.are_cut(self.encoder.tokenizer, texts)
+        if "first_window" in self.parts:
+            return windows.are_cut(self.encoder.tokenizer, texts)
+        return [False] * len(texts)
 
     @functools.cached_property
     def graph(self) -> bytes | None:

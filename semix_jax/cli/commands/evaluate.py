@@ -1,23 +1,22 @@
 """`semix evaluate`."""
 
 import argparse
-import dataclasses
 import json
 import logging
 
 import numpy as np
 
+from semix_jax.classifier import duration
 from semix_jax.classifier.model import storage
 from semix_jax.cli import process, reading
-from semix_jax.data.examples import Examples
-from semix_jax.data.labels import class_finder, find_classes, label_name, printable
+from semix_jax.data.examples import Examples, with_unseen_classes
+from semix_jax.data.labels import label_name, printable
 from semix_jax.errors import UsageError
 from semix_jax.results import evaluation, page
 from semix_jax.runtime import atomic
 from semix_jax.targets import Prediction
 
 _log = logging.getLogger(__name__)
-_MOST_UNSEEN = 1000  # Classes. The confusion matrix grows with their square.
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -32,18 +31,12 @@ def run(arguments: argparse.Namespace) -> None:
     hints = reading.hints_for(arguments, ensemble)._replace(multi_label=target.is_multi_label)
     rows = reading.labelled(arguments.file, hints).rows
     # A few training rows seldom hold every rare label, and leaving such rows out would flatter.
-    index_of = class_finder(target.classes)
-    unseen = [label for label in find_classes(row.label for row in rows) if index_of(label) is None]
-    if len(unseen) > _MOST_UNSEEN:
-        raise UsageError(
-            f"{arguments.file} has {len(unseen):,} classes that the model never saw. Name the "
-            "column of its labels with --label_column."
-        )
-    if unseen:
+    target = with_unseen_classes(target, rows, str(arguments.file))
+    if unseen := list(target.classes[len(ensemble.target.classes) :]):
         names = ", ".join(printable(label_name(label)) for label in unseen[:20])
         _log.warning("Warning: the model has no class %s. These labels count as missed.", names)
-    target = dataclasses.replace(target, classes=(*target.classes, *unseen))
     examples = Examples.of(rows, target, str(arguments.file))
+    duration.announce_reading(ensemble, examples.texts, len(examples))
     (*by_class, confidence), _ = ensemble.read(examples.texts, "evaluate")
     probabilities, chosen = (np.pad(each, [(0, 0), (0, len(unseen))]) for each in by_class)
     prediction = Prediction(probabilities, chosen, confidence)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from semix_jax.classifier import duration
 from semix_jax.classifier.model import storage
 from semix_jax.classifier.model.ensemble import Ensemble
 from semix_jax.classifier.model.settings import ABSTAIN_RATE
@@ -56,7 +57,9 @@ def _answers(
 ) -> Iterator[dict[str, Any]]:
     cut, empty = 0, 0
     with progress.bar(title, rows.size, "text") as bar:
-        for numbers, texts, _ in rows.chunks():
+        for number, (numbers, texts, _) in enumerate(rows.chunks()):
+            if not number:
+                duration.announce_reading(ensemble, texts, rows.size)
             yield from (answers := answerer(texts))
             kept = [at for at, text in enumerate(texts) if any(text)]
             counted.add([answers[at] for at in kept], [labels.get(numbers[at]) for at in kept])

@@ -3,6 +3,7 @@
 An export's script holds a copy of this file, so it imports nothing of ours. The parts of a text:
     whole: windows that cover it. A pair's short side is repeated beside each of its long side.
     first_window: as much as fits the encoder.
+    start, first_line: its first 600 characters, or those before a line break.
     opening, ending: its first and its last sentence, which the mean of a long text drowns out.
 """
 
@@ -14,8 +15,10 @@ from tokenizers import Encoding, Tokenizer
 
 Sides = tuple[str, ...]  # One text, or the two of a pair.
 Parts = list[list[Encoding]]  # The windows of each part of a text.
-# Each finds a sentence of 12 characters or more, and else all of the 200 that it is given.
-SENTENCES = {
+# Each finds 12 characters or more, and else all of those that it is given.
+EXCERPTS = {
+    "start": (r"(?s).*", slice(600)),
+    "first_line": (r"(?s).{12,}?\n|.*", slice(600)),
     "opening": (r"(?s)(.{12,}?(?:[.!?]\s|[。\uff01\uff1f\n])|.*)", slice(200)),
     "ending": (r"(?s)(?:.*(?:[.!?]\s|[。\uff01\uff1f\n])(?=.{12}))?(.*)", slice(-200, None)),
 }
@@ -24,16 +27,24 @@ _CHARACTERS_A_TOKEN = 64  # Far more than any text needs.
 
 
 def split(tokenizer: Tokenizer, texts: Sequence[Sides], parts: Sequence[str]) -> Iterator[Parts]:
-    """Yields each text's parts, of which the first is `whole` or `first_window`."""
-    is_whole = parts[0] == "whole"
-    sentences = [
-        encode(tokenizer, [(re.findall(pattern, text[span])[0].strip(),) for (text,) in texts])
-        for pattern, span in map(SENTENCES.__getitem__, parts[1:])
-    ]
-    firsts = encode(tokenizer, texts, is_whole)
-    for text, first, *others in zip(texts, firsts, *sentences, strict=True):
+    """Yields each text's parts."""
+    by_part = [_windows(tokenizer, texts, part) for part in parts]
+    return map(list, zip(*by_part, strict=True))
+
+
+def excerpt(text: Sides, part: str) -> Sides:
+    if part not in EXCERPTS:
+        return text
+    pattern, span = EXCERPTS[part]
+    return (re.findall(pattern, text[0][span])[0].strip(),)
+
+
+def _windows(tokenizer: Tokenizer, texts: Sequence[Sides], part: str) -> Iterator[list[Encoding]]:
+    is_whole = part == "whole"
+    firsts = encode(tokenizer, [excerpt(text, part) for text in texts], is_whole)
+    for text, first in zip(texts, firsts, strict=True):
         rest = first.overflowing if is_whole and shortened(tokenizer, text) == text else []
-        yield [[first, *rest], *([sentence] for sentence in others)]
+        yield [first, *rest]
 
 
 def encode(tokenizer: Tokenizer, texts: Sequence[Sides], whole: bool = False) -> Iterator[Encoding]:

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from semix_jax.data.tokenization.packing import Packing
-from semix_jax.encoders.layers import half_precision
+from semix_jax.encoders.layers import products
 from semix_jax.encoders.layers.attention import Attention, Kernel
 from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.encoders.readouts.readout import Readout
@@ -51,6 +51,7 @@ class Spec:
     block: type["Block"] = dataclasses.field(default_factory=lambda: PostNormBlock)
     readout: Readout = dataclasses.field(default_factory=Readout)
     matmul_dtype: str = "float32"  # Weights, norms and the softmax stay in float32.
+    float32_states: bool = False  # Between the dense layers too, which is quicker on a CPU.
     attention_kernel: Kernel | None = None
     rematerialize: bool = False  # Compute each block again for its gradient, to save memory.
 
@@ -65,12 +66,9 @@ def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs, bias: bool = T
         inputs,
         outputs,
         use_bias=bias,
-        dtype=spec.matmul_dtype,
-        precision=spec.precision,
+        dtype="float32" if spec.float32_states else spec.matmul_dtype,
         kernel_init=INIT,
-        dot_general=(
-            half_precision.dot_general if spec.matmul_dtype == "bfloat16" else jax.lax.dot_general
-        ),
+        dot_general=products.DotGeneral(spec.matmul_dtype),
         rngs=rngs,
     )
 

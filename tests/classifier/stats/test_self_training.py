@@ -12,7 +12,7 @@ from tests.support.vectors import clouds
 
 def fits_of(labels, labelled, unlabelled):
     folds, views = vectors.encoded(train := vectors.rows(labels), labelled, unlabelled)
-    return train, [learning._fit(train, folds, at, views) for at in range(len(folds))]
+    return train, learning._stacked(train, folds, views)
 
 
 def accuracy(final, points, labels):

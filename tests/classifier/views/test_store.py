@@ -50,7 +50,8 @@ def test_a_text_is_encoded_once_by_each_encoder(tiny_bert, one_device, read, tmp
     np.testing.assert_allclose(
         pickle.loads(pickle.dumps(model)).predict_proba(sheet * 2), found, atol=1e-5
     )
-    assert read[6:] == [40, 40]
+    first, second = read[6:]
+    assert first == 40 > second  # The cascade answers some from the first view alone.
 
 
 def test_the_oldest_vectors_go_at_the_limit(monkeypatch):
