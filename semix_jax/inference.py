@@ -16,7 +16,7 @@ from semix_jax.data.tokenization.packing import Texts
 from semix_jax.encoders.base import Encoder, Model
 from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.pairing.base import Outputs
-from semix_jax.runtime import devices, progress
+from semix_jax.runtime import devices, exports, progress
 
 # Tokens a device. A CPU is as quick with few, and the last batch then has less padding.
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 512, 4096
@@ -41,7 +41,7 @@ class Embedder:
         vectors = np.empty((len(tokens), self._width), np.float32)
 
         def read(forward: Any, rows: np.ndarray, texts: Texts, slots: np.ndarray) -> int:
-            vectors[rows] = np.asarray(forward(self._weights, texts))[slots]
+            vectors[rows] = np.asarray(forward(self._weights, jax.tree.leaves(texts)))[slots]
             return len(rows)
 
         # A second batch fills the gaps that the first leaves on a device, which gains an eighth
@@ -57,7 +57,8 @@ class Embedder:
 
     def _compiled(self, texts: Texts) -> jax.stages.Compiled:
         if (shape := devices.shape_of(texts)) not in self._by_shape:
-            lowered = _vectors.lower(self._weights, texts, self._structure, self._mesh)
+            encoder = jax.tree.unflatten(self._structure, self._weights)
+            lowered = exports.Call(_vectors, encoder, texts, mesh=self._mesh).lower()
             self._by_shape[shape] = lowered.compile(devices.compiler_options(self._mesh) or None)
         return self._by_shape[shape]
 
@@ -148,8 +149,6 @@ def _hidden_states(encoder: Encoder, texts: Texts, stop: int) -> jax.Array:
     return encoder.layers(hidden, texts.packing, NO_DROPOUT, 0, stop)
 
 
-@functools.partial(jax.jit, static_argnames=("structure", "mesh"))
-def _vectors(weights: list[jax.Array], texts: Texts, structure: Any, mesh: Mesh) -> jax.Array:
-    encoder = jax.tree.unflatten(structure, weights)
+def _vectors(encoder: Encoder, texts: Texts, mesh: Mesh) -> jax.Array:
     vectors = encoder.read(_hidden_states(encoder, texts, encoder.depth), texts.packing)
     return jax.lax.with_sharding_constraint(vectors, devices.replicated(mesh))

@@ -1,6 +1,5 @@
 """ONNX graphs of JAX functions. A graph has no weights, so models of one shape share it."""
 
-import contextlib
 import dataclasses
 import hashlib
 import json
@@ -9,7 +8,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,6 @@ from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic, cache
 
 _log = logging.getLogger(__name__)
-_PACKAGE = Path(__file__).parent.parent
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,25 +56,18 @@ def convert(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
 
 
 def cached(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:
-    """Keeps what `convert` gives for an encoder, behind its checksum."""
-    digest = hashlib.sha256(_request(signature, weights))
-    for source in sorted(_PACKAGE.rglob("*.py")):
-        digest.update(source.read_bytes())
-    name = digest.hexdigest()
-    with contextlib.suppress(OSError, UsageError):
-        stored = (cache.folder("graphs") / name).read_bytes()
-        checksum, graph = stored[: digest.digest_size], stored[digest.digest_size :]
-        if checksum == hashlib.sha256(graph).digest():
-            return graph
-    _log.info("Converting an encoder for ONNX Runtime. This is done once.")
-    graph = convert(signature, weights)
-    # A service may have nowhere to write.
-    with (
-        contextlib.suppress(OSError, UsageError),
-        atomic.file(cache.folder("graphs") / name) as new,
-    ):
-        new.write_bytes(hashlib.sha256(graph).digest() + graph)
-    return graph
+    """Keeps what `convert` gives for an encoder."""
+
+    def converted() -> bytes:
+        _log.info("Converting an encoder for ONNX Runtime. This is done once.")
+        return convert(signature, weights)
+
+    name = hashlib.sha256(_request(signature, weights) + cache.source_digest().encode()).hexdigest()
+    try:
+        path = cache.folder("graphs") / name
+    except UsageError:  # A service may have nowhere to write.
+        return converted()
+    return cache.kept(path, converted)
 
 
 def _request(signature: Signature, weights: Mapping[str, np.ndarray]) -> bytes:

@@ -7,15 +7,22 @@ from pathlib import Path
 from semix_jax.runtime import cache
 
 MAX_BYTES = 2**30
+folder: Path | None = (
+    None  # Once it is on, unless it is remote. `exports` keeps its files there too.
+)
 
 
 def enable() -> None:
     """Turns the cache on for this process. JAX's own environment variables take precedence."""
     import jax
 
+    global folder
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        trim(folder := cache.folder("compiled"))
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+        trim(own := cache.folder("compiled"))
+        jax.config.update("jax_compilation_cache_dir", str(own))
+    if (chosen := jax.config.jax_compilation_cache_dir) and "://" not in chosen:
+        folder = Path(chosen) if jax.config.jax_enable_compilation_cache else None
+        cache.source_digest()  # Now, so that an edit during a long run cannot change it.
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 

@@ -16,7 +16,7 @@ from semix_jax.training.objective import Inputs
 from semix_jax.training.seed_group import SeedGroup
 from semix_jax.training.shapes import LengthStats
 from semix_jax.training.stage import Stage
-from semix_jax.training.step import CompiledStep, State, abstract
+from semix_jax.training.step import CompiledStep, State
 
 
 class AbstractStep(NamedTuple):
@@ -26,8 +26,8 @@ class AbstractStep(NamedTuple):
     inputs: Inputs
 
     def trace(self) -> jax.stages.Traced:
-        state = abstract(self.state, self.group.state_shardings(self.state))
-        return CompiledStep(self.stage.method.objective, self.group).trace(state, self.inputs)
+        step = CompiledStep(self.stage.method.objective, self.group)
+        return step.call(self.state, self.inputs).trace()
 
     def estimate_bytes(self) -> int:
         """Adds up one device's state, gradients and saved activations, without compiling.

@@ -9,6 +9,7 @@ import jax
 import optax
 from flax import nnx, struct
 
+from semix_jax.runtime import exports
 from semix_jax.runtime.devices import compiler_options, on_cpu, place, replicated, shape_of
 from semix_jax.training.seed_group import SeedGroup
 
@@ -74,10 +75,11 @@ def _update(state: State, gradients: nnx.State, rates: Rates, group: SeedGroup) 
     return group.at_rest(state.replace(params=params, optimizer=optimizer))
 
 
-@functools.partial(jax.jit, static_argnames=("loss", "group"), donate_argnames="state")
 def train_step(
     state: State, inputs: Any, rates: Rates, *, loss: Loss, group: SeedGroup
-) -> tuple[State, Metrics]:
+) -> tuple[list[jax.Array], Metrics]:
+    """Returns the leaves of the new state."""
+
     def loss_of(params: nnx.State, frozen: nnx.State, inputs: Any) -> tuple[jax.Array, Metrics]:
         return loss(nnx.merge(state.graph, params, frozen), inputs)
 
@@ -86,7 +88,7 @@ def train_step(
     if on_cpu(group.mesh):  # Else the update could overtake the gradients, and copies the weights.
         gradients, state = jax.lax.optimization_barrier((gradients, state))
     state = _update(state, gradients, rates, group)
-    return state, jax.lax.with_sharding_constraint(metrics, replicated(group.mesh))
+    return jax.tree.leaves(state), jax.lax.with_sharding_constraint(metrics, replicated(group.mesh))
 
 
 class CompiledStep:
@@ -98,23 +100,34 @@ class CompiledStep:
 
     def __call__(self, state: State, inputs: Any, rates: Rates) -> tuple[State, Metrics]:
         if (shape := shape_of(inputs)) not in self._by_shape:
-            self.prepare(state, [inputs])
-        return self._by_shape[shape](state, self.group.send(inputs), rates)
+            self._by_shape[shape] = self.call(state, inputs).lower().compile(self._options)
+        leaves, structure = jax.tree.flatten(state)
+        sent = jax.tree.leaves(self.group.send(inputs))
+        leaves, metrics = self._by_shape[shape](leaves, sent, list(rates))
+        return jax.tree.unflatten(structure, leaves), metrics
 
     def prepare(self, state: State, examples: Iterable[Any]) -> None:
-        """Compiles for inputs shaped like each example, several at a time."""
-        options = _CPU_OPTIONS if on_cpu(self.group.mesh) else compiler_options(self.group.mesh)
+        """Compiles for inputs shaped like each example, several at a time.
+
+        What an earlier run compiled is loaded only when a batch needs it.
+        """
         with ThreadPoolExecutor(_COMPILES_AT_ONCE) as pool:
             jobs = {
-                shape_of(inputs): pool.submit(self.trace(state, inputs).lower().compile, options)
+                shape_of(inputs): pool.submit(call.lower().compile, self._options)
                 for inputs in examples
+                if not (call := self.call(state, inputs)).is_kept
             }
         self._by_shape |= {shape: job.result() for shape, job in jobs.items()}
 
-    def trace(self, state: State, inputs: Any) -> jax.stages.Traced:
+    def call(self, state: State, inputs: Any) -> exports.Call:
         """Needs only the shapes of its arguments."""
-        shapes = abstract(inputs, self.group.input_shardings(inputs))
-        return train_step.trace(state, shapes, Rates(0.0, 0.0), loss=self.loss, group=self.group)
+        state = abstract(state, self.group.state_shardings(state))
+        arguments = state, abstract(inputs, self.group.input_shardings(inputs)), Rates(0.0, 0.0)
+        return exports.Call(train_step, *arguments, donates=True, loss=self.loss, group=self.group)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return _CPU_OPTIONS if on_cpu(self.group.mesh) else compiler_options(self.group.mesh)
 
 
 def abstract(tree: Any, shardings: Any) -> Any:

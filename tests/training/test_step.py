@@ -22,7 +22,7 @@ from semix_jax.training.loop import Schedule, train
 from semix_jax.training.monitor import MarginLog
 from semix_jax.training.objective import SMOOTHERS, FixedShares, Learner, LearntShares, Objective
 from semix_jax.training.seed_group import SeedGroup
-from semix_jax.training.step import CompiledStep, Rates, State, train_step
+from semix_jax.training.step import CompiledStep, Rates, State
 from tests.support import tiny
 
 PAIRS = Pairs.of(np.arange(4), np.array([1, 0, 5, 3]), 0.7)
@@ -55,7 +55,7 @@ def train_toy(loss, slopes, schedule, **options):
 def test_adamw_decays_only_matrices_and_the_state_is_donated():
     group = SeedGroup(tiny.one_device())
     old = State.create(Toy(), group)
-    new, _ = train_step(old, 3.0, Rates(0.1, 0.5), loss=toy_loss, group=group)
+    new, _ = CompiledStep(toy_loss, group)(old, np.float32(3), Rates(0.1, 0.5))
     # Adam's first step is the learning rate; decay takes another 0.1 * 0.5.
     toy = new.module
     found = [toy.matrix[0, 0], toy.bias[0], toy.frozen[0, 0]]
@@ -105,7 +105,7 @@ def test_plain_training_moves_only_gradients_between_devices(tiny_bert):
     group, objective = SeedGroup(data_mesh()), Objective(NoMixing(), SMOOTHERS["none"])
     state, inputs = start(tiny.backbone(tiny_bert), objective.mixer, group)
     assert len(inputs.batch.texts.ids.addressable_shards[0].data) == len(inputs.batch.texts.ids) / 4
-    lowered = train_step.lower(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
+    lowered = CompiledStep(objective, group).call(state, inputs).lower()
     lines = lowered.compile().as_text().splitlines()
     assert any(" all-reduce(" in line for line in lines)
     # Only the metrics, one number a text, are gathered.
@@ -119,7 +119,7 @@ def test_bfloat16_matmuls_keep_float32_weights_and_nearly_the_same_loss(tiny_ber
         backbone = tiny.backbone(tiny_bert, matmul_dtype=dtype)
         objective = Objective(MIXERS["tmix"](tiny.setting(backbone)), SMOOTHERS["instance"])
         state, inputs = start(backbone, objective.mixer, group)
-        state, metrics = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
+        state, metrics = CompiledStep(objective, group)(state, inputs, Rates(0.1, 0.0))
         chex.assert_type(jax.tree.leaves(state.params), jnp.float32)
         losses.append(float(metrics["loss"]))
     assert 0 < abs(losses[0] - losses[1]) < 0.05
@@ -130,7 +130,7 @@ def test_dmix_learns_the_scales_of_the_anchors_that_were_mixed(tiny_bert):
     objective = Objective(MIXERS["senmixup"](tiny.setting(backbone)), SMOOTHERS["none"])
     state, inputs = start(backbone, objective.mixer, group, LearntShares)
     inputs = inputs.replace(key=NO_DROPOUT)
-    state, _ = train_step(state, inputs, Rates(0.1, 0.0), loss=objective, group=group)
+    state, _ = CompiledStep(objective, group)(state, inputs, Rates(0.1, 0.0))
     moved = np.abs(state.module.shares.scales[...] - 1)
     np.testing.assert_allclose(moved[np.array([0, 1, 2, 4, 5])], [0.1, 0.1, 0.1, 0, 0], atol=1e-4)
 

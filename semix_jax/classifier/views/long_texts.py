@@ -17,7 +17,8 @@ from semix_jax.data.examples import Examples
 _log = logging.getLogger(__name__)
 STARTS = {"start": "first 600 characters", "first_line": "first line", "opening": "first sentence"}
 TUNING_GAIN = 0.1  # In agreement with the labels. Only a start can be fine-tuned on.
-LEAST_OF_START = 0.5  # With less of the start's agreement, the rest is not worth reading.
+LEAST_OF_START = 0.75  # With less of the start's agreement, the rest adds only noise.
+REST_WEIGHT = 0.5  # As a preset weighs its frozen views.
 _ROWS = 1000  # So many are enough to choose by.
 
 
@@ -42,7 +43,7 @@ def by_their_start(views: Sequence[OpenView], tuned: View, train: Examples) -> l
         OpenView(dataclasses.replace(view, parts=(start,)), pretrained)
         for view, pretrained in (first._replace(view=tuned), *views[1:])
     )
-    frozen = first._replace(view=dataclasses.replace(first.view, layers=0, parts=rest))
+    frozen = first._replace(view=View(tuned.model, weight=REST_WEIGHT, parts=rest))
     return [lead, *([frozen] if keeps_rest else []), *others]
 
 
