@@ -67,7 +67,8 @@ class Statistics(abc.ABC):
         scaling = self._by_examples(train, fits, own)
         if train.has_checks and fits[:-1]:  # They also show which classes the scores favour.
             checks, moves = held_out(train, fits, train.is_check), np.eye(len(mix))
-            scaling = calibration.fit(*checks, scaling, FACTOR_SPREAD, OFFSET_SPREAD * moves)
+            moves *= OFFSET_SPREAD * (1 - train.picked_share)
+            scaling = calibration.fit(*checks, scaling, FACTOR_SPREAD, moves)
             scaling = self._with_threshold(scaling, *checks)
         shift = np.subtract(*train.target.logits(np.stack([mix, own])))  # Bayes' rule.
         return scaling._replace(offsets=scaling.offsets + shift)
@@ -116,7 +117,9 @@ class SingleLabelStatistics(Statistics):
         logits = self.calibrate(train, fits, expected)(scores) - np.log(expected)
         if train.has_checks:  # Few checks can understate good scores, so the floor fades slowly.
             least = expected * FEWEST_CHECKS / train.is_check.sum()
-            return class_mix.tempered(expected, logits, least)
+            # Rows picked at a boundary have drawn it where the true mix would have it.
+            mix = train.target.as_shares(expected ** (1 - train.picked_share))
+            return class_mix.tempered(mix, logits, least)
         if has_texts:
             return class_mix.recounted(logits, mix, expected)
         return class_mix.tempered(expected, logits, expected)

@@ -89,12 +89,13 @@ def _stacked(train: TrainingRows, folds: Sequence[Fold], views: Sequence[Encoded
 
 
 def _with_regression(train: TrainingRows, fits: Sequence[Fit]) -> list[Fit]:
-    """A discriminant goes by each class's mean, and so suits neither a class of many subjects nor
-    picked rows, which lie at the boundaries. Their share is how far the heads should move.
+    """A discriminant goes by each class's mean, which suits neither picked rows nor a broad class.
+
+    So the heads move to a regression by the picked rows' share, and on as held-out rows say.
     """
-    has_peers = train.targets @ train.targets.sum(axis=0) > 1  # A class's name has none.
     new = [statistics_for(train.target).by_regression(train, fit) for fit in fits]
-    return stacking.between(train, fits, new, float(np.mean(train.is_picked & has_peers)))
+    moved = [old.towards(own, train.picked_share) for old, own in zip(fits, new, strict=True)]
+    return stacking.between(train, moved, new, 0.0)
 
 
 def _logits_by_view(fits: Sequence[Fit], scaling: Scaling) -> tuple[np.ndarray, np.ndarray]:

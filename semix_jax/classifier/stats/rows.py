@@ -51,6 +51,11 @@ class TrainingRows(Rows):
         return bool(self.is_check.sum() >= FEWEST_CHECKS)
 
     @property
+    def picked_share(self) -> float:
+        has_peers = self.targets @ self.targets.sum(axis=0) > 1  # A class's name has none.
+        return float(np.mean(self.is_picked & has_peers))
+
+    @property
     def is_evidence(self) -> np.ndarray:
         """Marks the rows by which the model is calibrated and judged."""
         return self.is_check if self.has_checks else ~self.is_picked

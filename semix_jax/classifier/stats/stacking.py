@@ -45,5 +45,5 @@ def between(
         return TRUST * abs(expected - share) - len(rows) * logs @ rows.balanced_weights
 
     (before, rows), (after, _) = held_out(train, old), held_out(train, new)
-    share = min([expected, *np.linspace(0, 1, 5)], key=cost) if len(rows) else expected
+    share = min(np.linspace(0, 1, 5), key=cost) if len(rows) else expected
     return [own.towards(other, share) for own, other in zip(old, new, strict=True)]
