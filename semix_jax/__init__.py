@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from semix_jax.classifier.estimator import Classifier
 
 __all__ = ["Classifier", "__version__", "config"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import jax
@@ -101,3 +102,13 @@ def one_device():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("semix_jax.runtime.devices.data_mesh", tiny.one_device)
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=offline)

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import stand_ins
 from benchmarks.accelerator.bench import Bench, Command, Finding
 
-_EXAMPLES = 60
+_EXAMPLES = 120  # Enough for every layer to be trained, and for the last fold to go on.
 _SAME_MODEL = 1e-3  # The largest gap between probabilities.
 _OTHER_MODEL = 0.1  # The gap in accuracy. The device trains in bfloat16.
 

@@ -11,6 +11,7 @@ from semix_jax import __version__
 from semix_jax.classifier.model.settings import ABSTAIN_RATE, DEFAULT_PRESET, SUGGESTIONS
 from semix_jax.classifier.presets import PRESETS
 from semix_jax.cli import manual, process
+from semix_jax.data.periods import PERIODS
 from semix_jax.errors import UsageError
 from semix_jax.runtime.paths import user_path
 
@@ -197,8 +198,7 @@ def _add_count_command(add: _Adder) -> None:
     count.add_argument("model", metavar="DIR", type=user_path, help="a model folder")
     count.add_argument("file", metavar="FILE", help="the whole sheet, with your labels in it")
     count.add_argument("--by", metavar="COLUMN", help="also count for each value of this column")
-    periods = "day", "week", "month", "quarter", "year"
-    count.add_argument("--period", choices=periods, help="group that column's dates")
+    count.add_argument("--period", choices=PERIODS, help="group that column's dates")
     what = "how dates such as 01/02/2025 are written, if the column does not show it"
     count.add_argument(*_spellings("date_order"), choices=("dmy", "mdy"), help=what)
     count.add_argument(*_spellings("random_labels"), action="store_true", help=_RANDOM)

@@ -20,8 +20,8 @@ def enable() -> None:
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         trim(own := cache.folder("compiled"))
         jax.config.update("jax_compilation_cache_dir", str(own))
-    if (chosen := jax.config.jax_compilation_cache_dir) and "://" not in chosen:
-        folder = Path(chosen) if jax.config.jax_enable_compilation_cache else None
+    if (chosen := jax.config.values["jax_compilation_cache_dir"]) and "://" not in chosen:
+        folder = Path(chosen) if jax.config.values["jax_enable_compilation_cache"] else None
         cache.source_digest()  # Now, so that an edit during a long run cannot change it.
     if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

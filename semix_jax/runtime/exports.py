@@ -53,10 +53,9 @@ class Call:
         if self._path:
             # A kernel whose interface may change, such as cuDNN's, cannot be exported.
             with contextlib.suppress(ValueError):
-                stored = cache.kept(
-                    self._path, lambda: jax.export.export(function)(*self._leaves).serialize()
-                )
-                function = _loaded(bytes(stored), function.__name__, self._donates)
+                export = functools.partial(jax.export.export(function), *self._leaves)
+                stored = cache.kept(self._path, lambda: bytes(export().serialize()))
+                function = _loaded(stored, function.__name__, self._donates)
         return function.lower(*self._leaves)
 
     @functools.cached_property
@@ -109,7 +108,8 @@ def _described(value: Any) -> Any:
         return repr(value), value.device_ids.tolist()
     if isinstance(value, jax.tree_util.PyTreeDef):
         return _described((value.node_data(), value.children()))
-    value = getattr(value, "__wrapped__", value)
+    if type(value).__module__.startswith("jax"):  # A function under `jit` or `custom_jvp`.
+        value = getattr(value, "__wrapped__", value)
     code = value if isinstance(value, type | types.FunctionType) else type(value)
     if code.__module__.partition(".")[0] not in _KNOWN:
         raise _OthersCode
@@ -128,6 +128,6 @@ def _contents(value: Any) -> Any:
         return value
     if dataclasses.is_dataclass(value):
         return (getattr(value, field.name) for field in dataclasses.fields(value) if field.compare)
-    if not hasattr(value, "__dict__"):
+    if type(value).__module__ == "builtins" or not hasattr(value, "__dict__"):
         raise _OthersCode
     return vars(value).items()

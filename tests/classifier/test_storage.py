@@ -79,7 +79,8 @@ def test_a_folder_of_format_1_says_what_it_lacks_and_saves_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("version", "score"), [(2, "balanced_accuracy"), (3, "micro_f1"), (4, "balanced_accuracy")]
+    ("version", "score"),
+    [(2, "balanced_accuracy"), (3, "micro_f1"), (4, "balanced_accuracy"), (5, "balanced_accuracy")],
 )
 def test_a_folder_of_a_later_format_gives_what_it_gave(version, score):
     folder = Path(__file__).with_name(f"format_{version}")

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -22,16 +21,7 @@ pytestmark, expect = pytest.mark.full, api.expect
 expect.set_options(timeout=60_000)
 
 MARKUP = """"'></p><img src=x onerror="document.title=1"><script>alert(1)</script>"""
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 TEXTS = list(TRUTH)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -10,16 +8,6 @@ from tests.support import tiny
 MARKUP = (
     """"'></td></title><img src=x onerror="document.title=1"><script>alert(1)</script>{{ 7 }}"""
 )
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 def opened(browser, path, texts, truth, probabilities, classes):

@@ -88,7 +88,7 @@ class Ensemble:
         by_member = np.zeros((len(self.members), len(texts), len(self.target.classes)))
         waiting, vectors = np.arange(len(texts)), []
         for at, (_, reader, head) in enumerate(self.members):
-            own = reader([texts[row] for row in waiting], title)
+            own = reader([texts[row] for row in waiting.tolist()], title)
             by_member[at, waiting] = head(own)
             vectors.append(own[:, 0])
             if at < len(self.exits):

@@ -104,7 +104,7 @@ def _signature(ensemble: Ensemble, suffixes: list[str], limits: Limits | None) -
 
 
 def _weights(ensemble: Ensemble, with_rows: bool) -> dict[str, np.ndarray]:
-    weights = {}
+    weights: dict[str, np.ndarray] = {}
     for index, member in enumerate(ensemble.members):
         weights |= {f"kernel.{index}": member.head.kernel.T, f"bias.{index}": member.head.bias}
         weights |= {f"{index}.{name}": own for name, own in member.reader.encoder.weights.items()}

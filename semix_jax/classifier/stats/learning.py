@@ -1,7 +1,7 @@
 """From vectors to calibrated heads: all of a fit that comes after the encoders."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from semix_jax.classifier.stats.by_target import statistics_for
 from semix_jax.classifier.stats.calibration import Scaling
 from semix_jax.classifier.stats.cross_validation import Encoded, Fit, Fold, ViewFit
 from semix_jax.classifier.stats.estimates import Doubt, Evidence, HeldOut, Typical, Untested
-from semix_jax.classifier.stats.heads import Linear, side_by_side
+from semix_jax.classifier.stats.heads import Linear, Probe, side_by_side
 from semix_jax.classifier.stats.neighbours import NeighbourIndex
 from semix_jax.classifier.stats.rows import TrainingRows
 
@@ -60,32 +60,42 @@ def learn(
     return Learnt(heads, exits, mix, fits[-1].neighbours(), *evidence)
 
 
+class _Unweighed(NamedTuple):
+    """A `ViewFit` with a head for each part."""
+
+    heads: list[Linear]
+    labelled: np.ndarray
+    unlabelled: np.ndarray
+    probe: Probe
+
+    @classmethod
+    def of(cls, train: TrainingRows, rows: np.ndarray, view: Encoded, fold: int) -> Self:
+        (labelled, unlabelled), own = view.by_fold[fold], train.take(rows)
+        probe = statistics_for(train.target).probe(view.frozen[rows], own, view.names, view.weight)
+        heads = [head for head, _ in probe.weighted_parts(labelled[rows], own)]
+        return cls(heads, labelled, unlabelled, probe)
+
+    def scores(self, rows: np.ndarray) -> list[np.ndarray]:
+        return [head(self.labelled[rows, part]) for part, head in enumerate(self.heads)]
+
+    def weighed(self, factors: np.ndarray) -> ViewFit:
+        head = side_by_side(list(map(Linear.times, self.heads, factors)))
+        return ViewFit(head, self.labelled, self.unlabelled, self.probe.reweighted(factors))
+
+
 def _stacked(train: TrainingRows, folds: Sequence[Fold], views: Sequence[Encoded]) -> list[Fit]:
     """Fits a head to each part of each view, and weighs the heads by the rows held out."""
-    new_probe, fitted, scores = statistics_for(train.target).probe, [], []
-    tested = [fold.among(~train.is_picked) for fold in folds]
-    for frozen, names, weight, by_fold in views:
-        own, by_part = [], []
-        for (rows, _), out, (labelled, unlabelled) in zip(folds, tested, by_fold, strict=True):
-            probe = new_probe(frozen[rows], train.take(rows), names, weight)
-            heads = [head for head, _ in probe.weighted_parts(labelled[rows], probe.rows)]
-            by_part.append([head(labelled[out, part]) for part, head in enumerate(heads)])
-            own.append((heads, labelled, unlabelled, probe))
-        fitted.append(own)
-        scores.append(np.concatenate(by_part, axis=1, dtype=float))
+    fits, scores, tested = [], [], [fold.among(~train.is_picked) for fold in folds]
+    for at, fold in enumerate(folds):
+        fits.append([_Unweighed.of(train, fold.train, view, at) for view in views])
+        scores.append([part for view in fits[-1] for part in view.scores(tested[at])])
 
-    factors = np.ones(sum(map(len, scores)))
-    if len(factors) > 1 and folds[:-1]:
-        factors = stacking.weights(np.vstack(scores), train.take(np.concatenate(tested)), train)
-    by_view = np.split(factors, np.cumsum([*map(len, scores)])[:-1])
-    fits = (
-        [
-            ViewFit(side_by_side([*map(Linear.times, heads, own)]), *vectors, probe.reweighted(own))
-            for heads, *vectors, probe in each
-        ]
-        for each, own in zip(fitted, by_view, strict=True)
-    )
-    return list(map(Fit, folds, zip(*fits, strict=True)))
+    factors, rows = np.ones(len(scores[0])), train.take(np.concatenate(tested))
+    if len(factors) > 1 and len(rows):
+        factors = stacking.weights(np.concatenate(scores, axis=1, dtype=float), rows, train)
+    by_view = np.split(factors, np.cumsum([len(view.heads) for view in fits[0]])[:-1])
+    weighed = (list(map(_Unweighed.weighed, own, by_view)) for own in fits)
+    return list(map(Fit, folds, weighed))
 
 
 def _with_regression(train: TrainingRows, fits: Sequence[Fit]) -> list[Fit]:
