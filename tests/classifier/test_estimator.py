@@ -85,7 +85,8 @@ def test_texts_that_the_encoder_cannot_tell_apart_give_no_confidence(fitted):
     np.testing.assert_allclose(model.predict_proba(["😀", *NEW]), 0.5, atol=0.01)
 
 
-def test_novelty_neighbours_and_suggestions(fitted):
+def test_novelty_neighbours_and_suggestions(bag_of_words):
+    fitted = Classifier(encoder=bag_of_words).fit(TEXTS, LABELS)
     texts = [TEXTS[5], "password login account"]
     known, novel = fitted.novelty(texts)
     assert known < 1e-4 < novel

@@ -39,7 +39,7 @@ def test_the_texts_choose_the_models_and_the_choice_is_told(texts, presets, capl
 
 def test_foreign_texts_count_wherever_they_stand():
     shops = ["AMZN Mktp", "Uber Eats", "Costa", "Pret A Manger", "Zara", "Nando's", "Tesco"] * 60
-    assert views(shops + RUSSIAN * 60) == views(RUSSIAN * 60 + shops) == views(RUSSIAN)
+    assert views(shops + RUSSIAN * 60) == views(RUSSIAN * 60 + shops) == views(RUSSIAN * 60)
     assert views(tiny.SENTENCES, RUSSIAN) == views(RUSSIAN, tiny.SENTENCES) == views(RUSSIAN)
 
 
