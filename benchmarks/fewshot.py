@@ -47,7 +47,7 @@ class Variant(NamedTuple):
     method: str | None = None
     wrong: float = 0.0  # The share of the labels that are changed.
     page: bool = False  # Each text is followed by a page of another task's texts.
-    folds: int = cross_validation.FOLDS  # With none, a method is tried in half the time.
+    held_out: int = cross_validation.ENOUGH_HELD_OUT  # With none, a fit takes half the time.
     peer: str | None = None  # A function in `peers.scores`, which takes the preset's place.
 
 
@@ -63,7 +63,7 @@ VARIANTS = {
     "frozen": Variant("frozen"),
     "frozen+texts": Variant("frozen", 2000),
     **{
-        name + suffix: Variant(method=name, wrong=wrong, folds=0)
+        name + suffix: Variant(method=name, wrong=wrong, held_out=0)
         for name in ("none", "tmix", "tmix+se")
         for suffix, wrong in (("", 0.0), ("+wrong", 0.1))
     },
@@ -105,7 +105,7 @@ def run(
             train, settings = [], settings._replace(classes=[(c, "") for c in target.classes])
         others = [*task.unlabelled(train)[: variant.unlabelled], *foreign[: variant.foreign]]
         started, settings = time.perf_counter(), settings._replace(method=variant.method)
-        with mock.patch.object(cross_validation, "FOLDS", variant.folds):
+        with mock.patch.object(cross_validation, "ENOUGH_HELD_OUT", variant.held_out):
             ensemble = fit.fit(train, settings, None, pool.sample(others, train, 0))
         prediction, vectors = ensemble.read(texts)
         scores["seconds"] = time.perf_counter() - started

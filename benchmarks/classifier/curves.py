@@ -24,7 +24,8 @@ def draw(lines: list[dict], path: Path) -> None:
             means = [np.mean([x["macro_f1"] for x in own if x["rows"] == n]) for n in sizes]
             axes.plot(sizes, 100 * np.array(means), marker="o", label=variant)
         axes.set(title=task, xscale="log", xlabel="Labelled rows", ylabel="Macro-F1")
-        axes.set_xticks(sizes, map(str, sizes))
+        ticks = sorted({line["rows"] for line in lines if line["task"] == task})
+        axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()
     key.legend(*panels[0].get_legend_handles_labels(), loc="center", frameon=False)
     figure.savefig(path, dpi=100)

@@ -19,6 +19,7 @@ STARTS = {"start": "first 600 characters", "first_line": "first line", "opening"
 TUNING_GAIN = 0.1  # In agreement with the labels. Only a start can be fine-tuned on.
 LEAST_OF_START = 0.75  # With less of the start's agreement, the rest adds only noise.
 REST_WEIGHT = 0.5  # As a preset weighs its frozen views.
+TIE = 0.03  # Of starts that agree about as well, the longest is read.
 _ROWS = 1000  # So many are enough to choose by.
 
 
@@ -33,7 +34,8 @@ def by_their_start(views: Sequence[OpenView], tuned: View, train: Examples) -> l
     rest = first.view.parts[0], "ending"
     *of_starts, of_whole, of_ending = _agreements(first, [*STARTS, *rest], train)
     of_rest = max(of_whole, of_ending)
-    best, start = max(zip(of_starts, STARTS, strict=True), key=lambda found: found[0])
+    best = max(of_starts)
+    start = next(name for name, own in zip(STARTS, of_starts, strict=True) if own >= best - TIE)
     if best + TUNING_GAIN - len(train) ** -0.5 <= of_rest:  # A few rows must show it clearly.
         return list(views)
     keeps_rest = of_rest >= LEAST_OF_START * best

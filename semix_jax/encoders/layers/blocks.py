@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from semix_jax.data.tokenization.packing import Packing
-from semix_jax.encoders.layers import products
+from semix_jax.encoders.layers import half_precision
 from semix_jax.encoders.layers.attention import Attention, Kernel
 from semix_jax.encoders.layers.dropout import DropoutKey
 from semix_jax.encoders.readouts.readout import Readout
@@ -67,8 +67,11 @@ def linear(spec: Spec, inputs: int, outputs: int, rngs: nnx.Rngs, bias: bool = T
         outputs,
         use_bias=bias,
         dtype="float32" if spec.float32_states else spec.matmul_dtype,
+        precision=spec.precision,
         kernel_init=INIT,
-        dot_general=products.DotGeneral(spec.matmul_dtype),
+        dot_general=(
+            half_precision.dot_general if spec.matmul_dtype == "bfloat16" else jax.lax.dot_general
+        ),
         rngs=rngs,
     )
 
