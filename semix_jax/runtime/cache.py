@@ -10,6 +10,8 @@ from pathlib import Path
 from semix_jax.errors import UsageError
 from semix_jax.runtime import atomic
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 def folder(name: str) -> Path:
     """Returns a subfolder. Compiled code is kept there, so nobody else may write to it."""
@@ -38,5 +40,5 @@ def kept(path: Path, make: Callable[[], bytes]) -> bytes:
 @functools.cache
 def source_digest() -> str:
     """Changes with any of the package's code."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = sorted(_PACKAGE.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()

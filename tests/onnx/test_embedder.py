@@ -84,7 +84,8 @@ def test_stray_output_and_odd_paths_do_not_spoil_a_graph(tiny_bert, tmp_path, mo
 def test_a_change_to_any_source_file_converts_anew(tmp_path, monkeypatch):
     results, source = iter([b"first", b"second"]), tmp_path / "ops/neighbours.py"
     monkeypatch.setattr(graphs, "convert", lambda *_: next(results))
-    monkeypatch.setattr(graphs, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(cache, "source_digest", cache.source_digest.__wrapped__)
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
     monkeypatch.setattr(cache, "folder", lambda name: tmp_path / name)
     source.parent.mkdir()
     for code, graph in ((b"old", b"first"), (b"new", b"second")):

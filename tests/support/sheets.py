@@ -25,6 +25,8 @@ def stand_in(choose, classes=("a", "b"), field="label"):
         answers=lambda texts, **_: [
             answer(choose(*each), classes, field) for each in enumerate(texts)
         ],
+        members=(),
+        exits=(),
         reads_pairs=False,
         settings=Settings(),
         target=target,
