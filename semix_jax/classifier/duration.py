@@ -23,7 +23,8 @@ def announce(work: str, operations: float, remedy: str = "") -> None:
     if (seconds := operations / (UTILISATION * matmul_rate())) >= LONG_SECONDS:
         minutes = math.ceil(seconds / 60)
         span = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
-        _log.info(f"{work} will take about {span}, or less if the texts were read before. {remedy}")
+        notice = f"{work} will take about {span}, or less if the texts were read before."
+        _log.info("%s", f"{notice} {remedy}".strip())
 
 
 def announce_reading(ensemble: Ensemble, sample: Sequence[Text], texts: int) -> None:

@@ -16,7 +16,7 @@ ENDING = r"(?s)(?:.*(?:[.!?]\s|[。\uff01\uff1f\n])(?=.{12}))?(.*)"
 @torch.no_grad()
 def probabilities(folder, *text):
     "Takes one text, or the two of a pair."
-    folder, text, logits = Path(folder), [side.strip() for side in text], 0
+    folder, text, logits = Path(folder), [side.strip() for side in text], [0]
     manifest = json.loads((folder / "classifier.json").read_bytes())
     heads = load_file(folder / "heads.safetensors")
     for name, entry in manifest["encoders"].items():
@@ -27,11 +27,30 @@ def probabilities(folder, *text):
             sizes = torch.tensor([max(w.special_tokens_mask.count(0), 1.0) for w in windows])
             read = torch.stack([vector(model, window, entry["readout"]) for window in windows])
             vectors.append(sizes / sizes.sum() @ read)
-        logits += linear(torch.cat(vectors), heads[name + ".weight"], heads[name + ".bias"])
+        own = linear(torch.cat(vectors), heads[name + ".weight"], heads[name + ".bias"])
+        logits.append(logits[-1] + own)
+    logits = in_cascade(logits[1:], manifest["exits"], manifest["target"])
     return logits.sigmoid() if manifest["target"]["kind"] == "labels" else logits.softmax(0)
 
 
+def in_cascade(sums, exits, target):
+    "Takes the sums of the first view's logits, of the first two's, and so on."
+    if not exits:
+        return sums[-1]
+    early = exits[0]["factor"] * sums[0] + torch.tensor(exits[0]["offsets"])
+    if target["kind"] == "labels":
+        lead = (early - torch.tensor(target["threshold"]).logit()).abs().min()
+    else:
+        lead = -early.topk(2).values.diff()[0]
+    share = ((lead / exits[0]["margin"] - 0.8) / 0.2).clamp(0, 1)
+    return share * early + (1 - share) * in_cascade(sums[1:], exits[1:], target)
+
+
 def split(tokenizer, text, part):
+    if part == "start":
+        text = [text[0][:600].strip()]
+    if part == "first_line":
+        text = [(text[0][:12] + text[0][12:600].partition("\n")[0]).strip()]
     if part == "opening":
         text = [re.findall(OPENING, text[0][:200])[0].strip()]
     if part == "ending":
