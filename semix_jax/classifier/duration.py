@@ -13,7 +13,7 @@ from semix_jax.runtime import accelerators
 
 _log = logging.getLogger(__name__)
 LONG_SECONDS = 60
-UTILISATION = 0.6  # Of a bare matmul's rate.
+UTILISATION = 0.8  # Of a bare matmul's rate.
 _FEW_OPERATIONS = 1e12  # Any computer does so many soon.
 
 
@@ -37,10 +37,10 @@ def announce_reading(ensemble: Ensemble, sample: Sequence[Text], texts: int) -> 
 
 
 def matmul_rate() -> float:
-    """Measures this machine's floating-point operations a second, in a few milliseconds."""
-    square, seconds = np.ones((768, 768), np.float32), []
+    """Measures this machine's floating-point operations a second, in a moment."""
+    (left, right, product), seconds = np.ones((3, 1024, 1024), np.float32), []
     for _ in range(3):
         started = time.perf_counter()
-        square @ square.copy()
+        np.matmul(left, right, out=product)
         seconds.append(time.perf_counter() - started)
-    return 2 * len(square) ** 3 / min(seconds)
+    return 2 * len(left) ** 3 / min(seconds)

@@ -12,11 +12,11 @@ pytestmark = pytest.mark.usefixtures("one_device")
 def test_only_long_work_is_announced(monkeypatch, caplog):
     caplog.set_level(logging.INFO, "semix_jax")
     monkeypatch.setattr(duration, "matmul_rate", lambda: 1e11)
-    for operations in (3e12, 3.5e13, 6.5e14):  # At 6e10 a second: 50, 583 and 10,833 seconds.
+    for operations in (3e12, 3.5e13, 6.5e14):  # At 8e10 a second: 38, 438 and 8,125 seconds.
         duration.announce("Work", operations, "Hurry.")
     assert [line.split(",")[0] for line in caplog.messages] == [
-        "Work will take about 10 minutes",
-        "Work will take about 3 hours",
+        "Work will take about 8 minutes",
+        "Work will take about 2 hours",
     ]
     assert caplog.messages[0].endswith("Hurry.")
 
