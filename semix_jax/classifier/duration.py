@@ -2,10 +2,7 @@
 
 import logging
 import math
-import time
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Callable, Sequence
 
 from semix_jax.classifier.model.ensemble import Ensemble
 from semix_jax.data.labels import Text
@@ -13,14 +10,14 @@ from semix_jax.runtime import accelerators
 
 _log = logging.getLogger(__name__)
 LONG_SECONDS = 60
-UTILISATION = 0.8  # Of a bare matmul's rate.
-_FEW_OPERATIONS = 1e12  # Any computer does so many soon.
+_FEW_OPERATIONS = 3e12  # Any computer does so many soon.
 
 
-def announce(work: str, operations: float, remedy: str = "") -> None:
+def announce(work: str, operations: float, rate: Callable[[], float], remedy: str) -> None:
+    """`rate` measures this machine's operations a second."""
     if operations < _FEW_OPERATIONS or accelerators.are_present():
         return
-    if (seconds := operations / (UTILISATION * matmul_rate())) >= LONG_SECONDS:
+    if (seconds := operations / rate()) >= LONG_SECONDS:
         minutes = math.ceil(seconds / 60)
         span = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
         notice = f"{work} will take about {span}, or less if the texts were read before."
@@ -33,14 +30,5 @@ def announce_reading(ensemble: Ensemble, sample: Sequence[Text], texts: int) -> 
     shares = [1.0, *(each.share_left for each in ensemble.exits)] + [1.0] * len(readers)
     each = sum(own.operations(sample) * share for own, share in zip(readers, shares, strict=False))
     remedy = "A model from `semix distill`, or from `fit --preset fast`, is several times quicker."
-    announce(f"Reading {texts:,} texts", texts * each, remedy * (len(readers) > 1))
-
-
-def matmul_rate() -> float:
-    """Measures this machine's floating-point operations a second, in a moment."""
-    (left, right, product), seconds = np.ones((3, 1024, 1024), np.float32), []
-    for _ in range(3):
-        started = time.perf_counter()
-        np.matmul(left, right, out=product)
-        seconds.append(time.perf_counter() - started)
-    return 2 * len(left) ** 3 / min(seconds)
+    work, remedy = f"Reading {texts:,} texts", remedy * (len(readers) > 1)
+    announce(work, texts * each, lambda: readers[0].rate(), remedy)

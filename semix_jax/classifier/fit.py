@@ -48,7 +48,7 @@ def fit(
     views = long_texts.by_their_start(views, chosen[0], examples)
     operations = sum(view.operations(examples, unlabelled, len(folds) - 1) for view in views)
     remedy = "`--preset fast` is several times quicker." * (settings.preset != "fast")
-    duration.announce("This fit", operations, remedy)
+    duration.announce("This fit", operations, lambda: views[0].frozen().rate(), remedy)
     job = examples, unlabelled, folds, names, settings.method, settings.seed
     readers, encoded = zip(*(view.encode(*job) for view in views), strict=True)
 

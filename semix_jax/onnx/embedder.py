@@ -33,7 +33,7 @@ class Embedder:
 
         with (
             progress.bar(title, len(tokens), "text") as bar,
-            ThreadPoolExecutor(_cores()) as pool,
+            ThreadPoolExecutor(cores()) as pool,
         ):
             for count in pool.map(read, _batches(np.array([len(text) for text in tokens]))):
                 bar.update(count)
@@ -49,7 +49,7 @@ def graph_of(encoder: SavedEncoder) -> bytes | None:
     return graphs.cached(signature, encoder.weights)
 
 
-def _cores() -> int:
+def cores() -> int:
     """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -65,6 +66,14 @@ class Reader:
         named = self.encoder.weights.items()
         weights = sum(own.size for name, own in named if "embeddings" not in name)
         return 2 * weights * tokens / max(len(sample), 1)
+
+    def rate(self) -> float:
+        """Measures its operations a second, on enough made-up texts to keep each core busy."""
+        texts = [("time " * 50,)] * 10 * embedder.cores()
+        tokens, read = Passages.of(self.encoder.tokenizer, texts, self.parts).tokens, self._embedder
+        started = time.perf_counter()
+        read(tokens, None)
+        return len(texts) * self.operations(texts[:1]) / (time.perf_counter() - started)
 
     def cuts(self, texts: Sequence[Text]) -> list[bool]:
         """Says of each text whether some of what it should read goes unread."""
