@@ -378,17 +378,3 @@ def test_the_input_is_not_replaced_under_another_name(predict, monkeypatch):
             with pytest.raises(SystemExit, match="is the input"):
                 predict(f"{source} --out a.csv --overwrite")
     assert path.read_text() == "id,text\n1,late\n"
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "predict model a.csv --out b.csv --out c.csv",
-        "inspect a.csv --label_column a --label-column b",
-        "fit a.csv --out model --seed 0 --seed 1",
-        "sweep a --config.alpha=1 --config.alpha=2",
-    ],
-)
-def test_a_flag_given_twice_is_refused(command):
-    with pytest.raises(SystemExit, match="is given twice"):
-        semix.main(command.split())

@@ -252,3 +252,17 @@ def test_mistakes_get_one_line_and_write_nothing(run, model, tmp_path, command, 
     with pytest.raises(SystemExit, match=f"^error: .*{message}.*$"):
         run(*(model if word == "MODEL" else word for word in command.split()), files=files)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict model a.csv --out b.csv --out c.csv",
+        "inspect a.csv --label_column a --label-column b",
+        "fit a.csv --out model --seed 0 --seed 1",
+        "sweep a --config.alpha=1 --config.alpha=2",
+    ],
+)
+def test_a_flag_given_twice_is_refused(command):
+    with pytest.raises(SystemExit, match="is given twice"):
+        semix.main(command.split())

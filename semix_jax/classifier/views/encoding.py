@@ -19,7 +19,7 @@ from semix_jax.data import languages
 from semix_jax.data.class_names import Names
 from semix_jax.data.examples import Examples
 from semix_jax.data.labels import Text
-from semix_jax.data.tokenization.passages import Passages
+from semix_jax.data.tokenization.passages import Passages, mean_tokens
 from semix_jax.data.tokenization.windows import are_cut, excerpt
 from semix_jax.encoders import backbones
 from semix_jax.encoders.checkpoints.pretrained import Pretrained, load
@@ -30,7 +30,7 @@ from semix_jax.runtime import devices
 _log = logging.getLogger(__name__)
 MAX_TOKENS = 256  # In one window.
 # From this share of texts that take several windows, their first and last sentences get heads
-# too. Nothing is then fine-tuned, since a window says too little of its text's label.
+# too. A window says too little of its text's label, so only `long_texts` may then fine-tune.
 LONG_SHARE = 0.25
 MULTILINGUAL_VOCABULARY = 100_000  # Pieces. English encoders have half as many, or fewer.
 
@@ -44,13 +44,18 @@ class OpenView(NamedTuple):
 
     def operations(self, train: Examples, unlabelled: Sequence[Text], folds: int) -> float:
         """Estimates the floating-point operations of `encode`."""
-        view, reader = self.view, self.frozen()
-        row, text = reader.operations(train.texts), reader.operations(unlabelled)
+        view, spec = self.view, self.pretrained.spec
+        # From the sizes, since `frozen` would copy every weight.
+        weights = spec.depth * spec.width * (4 * spec.width + 2 * spec.mlp_width)
+        row, text = (
+            2 * weights * mean_tokens(self.pretrained.tokenizer, texts, view.parts)
+            for texts in (train.texts, unlabelled)
+        )
         once = row * len(train) + text * len(unlabelled)
         if not (new_tuner := finetune.tuner_for(view)):
             return once
         # A gradient takes twice the forward pass, in the layers that are trained.
-        share = min(view.layers / self.pretrained.spec.depth, 1) or 1
+        share = min(view.layers / spec.depth, 1) or 1
         trained = 3 * share * row * new_tuner.rows_seen(view, self.pretrained, train, folds)
         return once + (1 + folds) * row * len(train) + trained
 

@@ -14,7 +14,7 @@ from semix_jax import __version__
 from semix_jax.classifier.views import store
 from semix_jax.data.labels import Text
 from semix_jax.data.tokenization import windows
-from semix_jax.data.tokenization.passages import Passages
+from semix_jax.data.tokenization.passages import Passages, mean_tokens
 from semix_jax.encoders.checkpoints.saved import SavedEncoder
 from semix_jax.onnx import embedder
 from semix_jax.runtime import accelerators
@@ -23,7 +23,6 @@ with epy.lazy_imports():
     from semix_jax import inference
     from semix_jax.runtime import devices
 
-_SAMPLE = 100
 Embedder = Callable[[Sequence[np.ndarray], str | None], np.ndarray]
 
 
@@ -61,11 +60,9 @@ class Reader:
 
     def operations(self, texts: Sequence[Text]) -> float:
         """Estimates the floating-point operations that it takes to read one such text."""
-        sample = texts[:: len(texts) // _SAMPLE + 1]
-        tokens = sum(map(len, Passages.of(self.encoder.tokenizer, sample, self.parts).tokens))
         named = self.encoder.weights.items()
         weights = sum(own.size for name, own in named if "embeddings" not in name)
-        return 2 * weights * tokens / max(len(sample), 1)
+        return 2 * weights * mean_tokens(self.encoder.tokenizer, texts, self.parts)
 
     def rate(self) -> float:
         """Measures its operations a second, on enough made-up texts to keep each core busy."""

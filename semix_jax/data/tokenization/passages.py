@@ -10,6 +10,8 @@ from semix_jax.data.labels import Text
 from semix_jax.data.tokenization import windows
 from semix_jax.data.tokenization.tokens import as_tokens
 
+_SAMPLE = 100
+
 
 class Passages(NamedTuple):
     tokens: list[np.ndarray]  # Of every window of every part of every text, in order.
@@ -32,3 +34,9 @@ class Passages(NamedTuple):
         pooled = np.zeros((self.places.max(initial=-1) + 1, vectors.shape[1]), vectors.dtype)
         np.add.at(pooled, self.places, self.weights[:, None] * vectors)
         return pooled.reshape(-1, self.parts, vectors.shape[1])
+
+
+def mean_tokens(tokenizer: Tokenizer, texts: Sequence[Text], parts: Sequence[str]) -> float:
+    """Estimates the tokens in all the windows of one such text."""
+    sample = texts[:: len(texts) // _SAMPLE + 1]
+    return sum(map(len, Passages.of(tokenizer, sample, parts).tokens)) / max(len(sample), 1)

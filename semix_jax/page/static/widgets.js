@@ -89,3 +89,9 @@ export function dialog(title, build) {
   document.body.append(box);
   box.showModal();
 }
+
+/** A list of texts grows by so many at a time, up to the most. */
+export const PAGE = 30;
+const MOST = 990;
+
+export const hasMore = (rows, total) => rows.length < Math.min(total, MOST);

@@ -9,15 +9,14 @@ import {
   cells,
   empty,
   field,
+  hasMore,
   heading,
   input,
+  PAGE,
   report,
   select,
   sides,
 } from "../widgets.js";
-
-const PAGE = 30;
-const MOST = 990;
 
 /** `like` is the id of a text to start from. */
 export default function find(like) {
@@ -95,7 +94,7 @@ export default function find(like) {
         apply,
       ),
       el("ul.card.rows", rows.map(item)),
-      rows.length < Math.min(total, MOST) &&
+      hasMore(rows, total) &&
         button(
           "Show more",
           async () => {

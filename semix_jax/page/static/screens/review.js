@@ -8,17 +8,17 @@ import {
   chips,
   empty,
   field,
+  hasMore,
   heading,
   input,
   link,
   name,
+  PAGE,
   report,
   select,
   sides,
 } from "../widgets.js";
 
-const PAGE = 30;
-const MOST = 990;
 const STATUSES = [
   ["cannot tell", "Cannot tell"],
   ["skipped", "Skipped"],
@@ -88,7 +88,8 @@ export default function review(id) {
     const key = isNaN(filter.value) ? "status" : "id";
     fetchRows({ [key]: filter.value, query: box.value, by_doubt: order.value, count }).then(
       show,
-      report,
+      PAGE,
+  report,
     );
   }
 
@@ -107,7 +108,7 @@ export default function review(id) {
         : [
             el("p.muted.small", `${number(rows.length)} of ${number(total)}`),
             el("ul.card.rows", rows.map(item)),
-            rows.length < Math.min(total, MOST) &&
+            hasMore(rows, total) &&
               button("Show more", () => load(count + PAGE), { "data-key": "more" }),
           ],
     );
