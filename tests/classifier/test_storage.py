@@ -108,6 +108,14 @@ def test_a_folder_without_checksums_never_gives_nan(name, tmp_path):
         Classifier.load(folder).predict_proba(NEW)
 
 
+def test_an_older_folder_must_have_every_encoders_vectors(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_5"), tmp_path / "model")
+    manifest = json.loads((folder / "classifier.json").read_bytes())
+    (folder / "classifier.json").write_text(json.dumps(manifest | {"format_version": 4}))
+    with pytest.raises(ValueError, match=r"damaged.*vectors are missing"):
+        Classifier.load(folder)
+
+
 def test_a_folder_of_format_4_knows_the_checks_that_it_learnt():
     model = Classifier.load(Path(__file__).with_name("format_4"))
     labels = tiny.DEMO.target.decode(tiny.DEMO.train.targets)[:24]

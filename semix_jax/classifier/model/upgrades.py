@@ -42,4 +42,6 @@ def memory(stored: Tensors, described: dict[str, Any], widths: Sequence[int]) ->
         stored["held_out.copies"] = np.ones(len(stored["held_out.truth"]), int)
         stored["seen.hashes"] = np.zeros(0, np.int64)
         stored["seen.probabilities"] = np.zeros((0, len(one_hot)), np.float32)
+    if version < 5 and any(f"{name}.vectors" not in stored for name in described["encoders"]):
+        raise ValueError("an encoder's vectors are missing")
     return stored
