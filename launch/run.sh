@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: run.sh NAME --zone=ZONE --workdir=DIR -- --config=NAME_OR_FILE [ARGUMENT...]
+#        run.sh NAME --zone=ZONE --workdir=DIR -- sweep NAME_OR_FILE [ARGUMENT...]
 #
-# Starts semix_jax.main on every worker, detached, in the checkout that setup.sh last shipped.
-# What follows -- reaches it unchanged. While it runs, no second copy starts.
+# Starts an experiment or a sweep on every worker, detached, in the checkout that setup.sh last
+# shipped. What follows -- reaches it unchanged. While it runs, no second copy starts.
 #
 #   --workdir=DIR      gs://BUCKET/FOLDER or, on one host, a folder relative to the worker's home.
 
@@ -12,6 +13,7 @@ select_machine
 check_program
 
 require_ready
+! is_sweep || [[ $hosts -le 1 ]] || die "A sweep cannot span $hosts hosts. Use a machine of one."
 [[ $workdir == gs://* || $hosts -le 1 ]] ||
   die "The $hosts hosts of $name share no disk. Use --workdir=gs://BUCKET/FOLDER."
 on all start "$(date +%s)-$$" "$workdir" "${program[@]}" ||

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Usage: slurm.sh --workdir=DIR [--nodes=N] [--gpus-per-node=N] -- --config=NAME_OR_FILE [ARGUMENT...]
+#        slurm.sh --workdir=DIR [--gpus-per-node=N] -- sweep NAME_OR_FILE [ARGUMENT...]
 #
-# Submits semix_jax.main to Slurm, one task a GPU, unless a job for that workdir is in the queue.
+# Submits an experiment to Slurm, one task a GPU, or a sweep as one task with all its GPUs, unless
+# a job for that workdir is in the queue.
 # At a preemption or near the time limit, the job saves a checkpoint and is requeued.
 #
 #   --workdir=DIR      A folder that all nodes see, or gs://BUCKET/FOLDER.
@@ -23,6 +25,12 @@ check_count --max-restarts "$max_restarts" 0
 need sbatch "Run this on the cluster's login node."
 need "$python" "Activate the environment, or give --python."
 
+tasks=$gpus_per_node command=(semix_jax.main "--workdir=$workdir" "${program[@]}")
+if is_sweep; then
+  ((nodes == 1)) || die "A sweep cannot span nodes. Submit each --part with its own --workdir."
+  tasks=1 command=(semix_jax "${program[@]}" "--workdir=$workdir")
+fi
+
 case $workdir in
   gs://* | /*) folder=$workdir ;;
   *) folder=$PWD/${workdir#./} ;;
@@ -35,8 +43,8 @@ if [[ $waiting ]]; then
 fi
 
 # Not --gpus-per-task: JAX picks a task's GPU by its rank on the node, so each must see them all.
-call sbatch "--job-name=$job" "--nodes=$nodes" "--ntasks-per-node=$gpus_per_node" \
+call sbatch "--job-name=$job" "--nodes=$nodes" "--ntasks-per-node=$tasks" \
   "--gpus-per-node=$gpus_per_node" "--time=$time" --signal=TERM@180 --requeue --open-mode=append \
   "${extra[@]}" "$here/lib/slurm-job.sh" "$max_restarts" \
-  "$python" -u -m semix_jax.main "--workdir=$workdir" "${program[@]}"
+  "$python" -u -m "${command[@]}"
 [[ $dry_run ]] || say "The job holds its GPUs until it ends, or until you run: scancel --name=$job"

@@ -30,7 +30,7 @@ from semix_jax.mixers import MIXERS
 from semix_jax.mixers.base import Mixer, NoMixing, Setting
 from semix_jax.pairing import aum, dmix
 from semix_jax.pairing.base import Beta, Constant, Pairer, Shares
-from semix_jax.pairing.self_evolution import SelfEvolution
+from semix_jax.pairing.self_evolution import NearestTokenIds, SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled
 from semix_jax.runtime.devices import local_part
 from semix_jax.runtime.paths import user_path
@@ -60,6 +60,7 @@ PAIRINGS = {
         lambda shares, config: SelfEvolution(shares, config.order, config.curriculum, config.split),
         smoother="instance",
     ),
+    "se_code": Pairing(lambda shares, config: NearestTokenIds(shares), smoother="entropy"),
     "aum": Pairing(
         lambda shares, config: aum.AreaUnderMargin(shares), aum.SHARES, aum.LOSS_WEIGHTS
     ),
@@ -228,7 +229,7 @@ def _mixer(config: ConfigDict, setting: Setting) -> Mixer:
 def _warn_of_idle_fields(config: ConfigDict, first: Stage, second: Stage, examples: int) -> None:
     """These are no errors, so that one config can serve a comparison of methods."""
     (base, suffix), mixer = split_method(config.method), second.method.objective.mixer
-    if suffix and not first.schedule(examples).updates:
+    if suffix not in ("", "se_code") and not first.schedule(examples).updates:
         _log.warning("Stage 1 has no updates, so +%s pairs by an untrained model.", suffix)
     draws_shares = _mixes(base) and mixer.shares is not None and suffix != "dmix"
     idle = {

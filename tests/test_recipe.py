@@ -97,7 +97,7 @@ def test_only_guos_baselines_are_regularised():
     ("fields", "message"),
     [
         ({"method": "tmx+se"}, r"Did you mean tmix\?"),
-        ({"method": "tmix+"}, "se, aum, dmix"),
+        ({"method": "tmix+"}, "se, se_code, aum, dmix"),
         ({"method": "eda+se"}, r"eda\+se makes no sense"),
         ({"method": "ssmix+dmix"}, r"ssmix\+dmix makes no sense"),
         ({"encoder": "lstm"}, "tmix mixes between transformer layers"),

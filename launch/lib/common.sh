@@ -100,8 +100,14 @@ check_workdir() {
   esac
 }
 
+is_sweep() { [[ ${program[0]} == sweep ]]; }
+
 check_program() {
   local word config=''
+  if is_sweep; then
+    config=yes
+    [[ $workdir != gs://* ]] || die "A sweep writes to local folders. Give one to run.sh or slurm.sh."
+  fi
   for word in "${program[@]}"; do
     case $word in
       --workdir | --workdir=*) die "--workdir is an option of this script. Put it before the --." ;;

@@ -36,8 +36,9 @@ locate() {
   esac
 }
 
+# install [ALL] With any argument, it adds what the augmenters and TreeMix need.
 verb_install() {
-  if cmp -s "$archive" installed.tar; then
+  if cmp -s "$archive" installed.tar && [[ -z ${1-} || -e has-all ]]; then
     say "set up already"
     return
   fi
@@ -52,6 +53,13 @@ verb_install() {
   fi
   uv venv --quiet --allow-existing --python 3.12 venv
   uv pip install --quiet --python venv/bin/python --reinstall-package semix-jax './code[tpu]'
+  if [[ ${1-} && ! -e has-all ]]; then
+    sudo apt-get -qq update
+    sudo apt-get -qq install wordnet-base
+    uv pip install --quiet --python venv/bin/python --torch-backend cpu './code[tpu,all]' pip
+    venv/bin/python -m spacy download en_core_web_sm
+    touch has-all
+  fi
   cp "$archive" installed.tar
   say "set up"
 }
@@ -60,8 +68,8 @@ verb_install() {
 verb_start() {
   [[ -e installed.tar ]] || die "Nothing is installed. Run setup.sh."
   locate "$2"
-  local command=("$root/venv/bin/python" -m semix_jax.main "--workdir=$workdir")
-  command+=("${@:3}")
+  local command=("$root/venv/bin/python" -m semix_jax.main "--workdir=$workdir" "${@:3}")
+  if [[ $3 == sweep ]]; then command=("${command[0]}" -m semix_jax "${@:3}" "--workdir=$workdir"); fi
   if [[ $(run_state) == running ]]; then
     printf '%s\0' "${command[@]}" | cmp -s - arguments ||
       die "Another command is running. Wait, or use stop.sh."

@@ -58,7 +58,7 @@ _RULES: dict[str, Rule] = {
     "curriculum": _one_of("per_stage", "per_epoch"),
     "split": _one_of("overall", "within_classes"),
     "budget": _one_of("equal_updates", "equal_passes"),
-    "smoother": _one_of("auto", "none", "uniform", "instance"),
+    "smoother": _one_of("auto", "none", "uniform", "instance", "entropy"),
     "alpha": _SHARE,
     "mix.concentration": _POSITIVE,
     "mix.draw": _one_of("auto", "per_batch", "per_pair"),

@@ -1,7 +1,7 @@
 """What a pairer is given and what it returns."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,11 @@ class Evidence(NamedTuple):
     outputs: Callable[[], Outputs]  # Costs a pass over the examples; call it before training.
     mean_margins: np.ndarray  # Logit margins while stage 1 trained; NaN for unseen examples.
     updates: int  # How many the stage will make.
-    lengths: np.ndarray  # Each example's tokens.
+    tokens: Sequence[np.ndarray]  # Each example's.
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.array(list(map(len, self.tokens)))
 
 
 class Pairs(NamedTuple):

@@ -76,6 +76,25 @@ class SelfEvolution:
         )
 
 
+@dataclasses.dataclass(frozen=True)
+class NearestTokenIds:
+    """What SE's released code does over TMix and EmbedMix.
+
+    It makes no split. A partner is the text of the batch whose padded token ids have the highest
+    cosine with the anchor's.
+    """
+
+    shares: Shares
+
+    def __call__(self, evidence: Evidence, size: int, rng: np.random.Generator) -> Iterator[Pairs]:
+        ids = np.zeros((len(evidence.tokens), evidence.lengths.max()), np.float32)
+        for row, tokens in zip(ids, evidence.tokens, strict=True):
+            row[: len(tokens)] = tokens["id"]
+        for anchors in _epochs(itertools.repeat(np.arange(len(ids))), size, rng):
+            partners = nearest_among(anchors, anchors, ids, evidence.sources)
+            yield Pairs.of(anchors, partners, self.shares.draw(rng, len(anchors)))
+
+
 def _class_counts(evidence: Evidence, rows: np.ndarray) -> str:
     counts = zip(evidence.target.classes, evidence.targets[rows].sum(axis=0), strict=True)
     return ", ".join(f"{count:.0f} of {name}" for name, count in counts)

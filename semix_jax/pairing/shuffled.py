@@ -27,10 +27,10 @@ def even_lengths(evidence: Evidence, size: int, rng: np.random.Generator) -> Ite
 
     Each batch has about as many tokens, so all can take one shape with little padding.
     """
-    rows = len(evidence.lengths)
+    rows, lengths = len(evidence.targets), evidence.lengths
     batches = math.ceil(rows / size)
     while True:
-        order = np.argsort(rng.random(rows) - evidence.lengths)
+        order = np.argsort(rng.random(rows) - lengths)
         # Each batch takes one of the longest, one of the next longest, and so on.
         dealt = np.concatenate([rng.permutation(batches) for _ in range(size)])[:rows]
         for anchors in np.split(order[dealt.argsort()], np.cumsum(np.bincount(dealt))[:-1]):

@@ -12,10 +12,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from semix_jax.studies import labels
+from semix_jax.studies import labels, protocol
 from semix_jax.studies.claims import flatness
 from semix_jax.studies.lines import Line
-from semix_jax.studies.study import Study, Variant, accuracy, comparisons, difference
+from semix_jax.studies.study import Difference, Study, Variant, accuracy, comparisons, difference
 
 # Without a date in them, the same results give the same files.
 FORMATS = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -47,6 +47,27 @@ def of(study: Study) -> dict[str, Figure]:
     """Returns each figure that the study has data for, by the suffix of its file name."""
     with matplotlib.rc_context(_STYLE):
         return dict(_figures(study))
+
+
+def of_protocol(by_encoder: Sequence[protocol.Gains]) -> Figure:
+    """Shows SE's gain and the control's after each step, beside the paper's gain."""
+    titles = [f"{gains.encoder}, {len(gains.lines)} tasks" for gains in by_encoder]
+    names = [textwrap.fill(step.title, 26) for step in protocol.STEPS]
+    with matplotlib.rc_context(_STYLE):
+        x = "Gain in accuracy after this step and those above (points, with the 95% interval)"
+        figure, panels = _row_panels(titles, names, x)
+        figure.set_size_inches(_PAGE_WIDTH, 1.35 * figure.get_figheight())
+        for gains, panel in zip(by_encoder, panels, strict=True):
+            series = {"SE over TMix": gains.se, "Control: fine-tuning over itself": gains.control}
+            for at, (name, steps) in enumerate(series.items()):
+                mean, _, high = np.transpose(list(map(Difference.of, steps)))
+                rows, style = np.arange(len(steps)) + 0.3 * at - 0.15, {"color": _COLOURS[at]}
+                panel.errorbar(mean, rows, xerr=high - mean, fmt=_MARKERS[at], label=name, **style)
+            panel.axvline(0, **_REFERENCE)
+            panel.axvline(gains.published, color=_COLOURS[2], linestyle="--", label="The paper")
+            panel.sharex(panels[0])
+        _add_legend(figure)
+    return figure
 
 
 def render(figure: Figure, kind: str) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any
 
 _METHODS = {
     "none": "Baseline",
+    "se_code": "SE's code",
     "backtranslation": "Back-translation",
     **{name.lower(): name for name in ("EDA", "CBERT", "SE", "AUM", "DMix", "TMix", "SSMix")},
     **{name.lower(): name for name in ("EmbedMix", "TreeMix", "wordMixup", "senMixup")},
@@ -39,7 +40,7 @@ _CHOICES = {
     "budget": {"equal_updates": "", "equal_passes": "equal passes"},
     "mix.draw": {"auto": "", "per_batch": "λ per batch", "per_pair": "λ per pair"},
     "smoother": {"auto": "", "none": "no smoothing"}
-    | {kind: f"{kind} smoothing" for kind in ("uniform", "instance")},
+    | {kind: f"{kind} smoothing" for kind in ("uniform", "instance", "entropy")},
 }
 
 

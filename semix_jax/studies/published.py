@@ -102,7 +102,8 @@ _TABLES: dict[str, tuple[tuple[str, ...], tuple[str, ...], dict[Any, tuple[float
         }.items()
     },
 }
-PAPERS = (*_TABLES, *(f"zheng_figure{number}" for number in range(2, 6)))
+PROTOCOL = "zheng_protocol"  # No table of theirs: the steps from our protocol to their code's.
+PAPERS = (*_TABLES, PROTOCOL, *(f"zheng_figure{number}" for number in range(2, 6)))
 
 
 def accuracy(line: Line) -> float:

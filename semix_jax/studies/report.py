@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from semix_jax.studies import claims, figures, tables, typesetting
+from semix_jax.studies import claims, figures, protocol, tables, typesetting
 from semix_jax.studies.lines import Line
 from semix_jax.studies.study import Study
 from semix_jax.studies.typesetting import ReportTable
@@ -36,16 +36,27 @@ def parts(lines: Sequence[Line]) -> tuple[dict[str, str], dict[str, Figure]]:
             page.append(table.markdown())
             made[f"{_file_name(name)}.tex"] = table.latex()
 
+    def draw(name: str, figure: Figure) -> None:
+        drawn[name := _file_name(name)] = figure
+        page.append(f"![{name}]({name}.png)\n")
+
     add("claims", claims.table(studies))
+    if steps := {study.name: found for study in studies if (found := protocol.gains(study))}:
+        page.append("## From our protocol to that of SE's code\n")
+        draw("protocol", figures.of_protocol(list(steps.values())))
+        for name, gains in steps.items():
+            add(f"{name}_steps", protocol.table(gains))
     page.append(f"## Legend\n\n{tables.SCORES_LEGEND} {tables.DIFFERENCES_LEGEND}\n")
     for study in studies:
         page.append(f"## {typesetting.markdown(study.name)}\n")
+        if study.name in steps:  # Its variants have no baselines but those above.
+            add(f"{study.name}_scores", tables.of_scores(study))
+            continue
         for each in filter(None, (study, study.transferred())):
             add(f"{each.name}_scores", tables.of_scores(each))
             add(f"{each.name}_differences", tables.of_differences(each))
         for kind, figure in figures.of(study).items():
-            drawn[name := _file_name(f"{study.name}_{kind}")] = figure
-            page.append(f"![{name}]({name}.png)\n")
+            draw(f"{study.name}_{kind}", figure)
     return made | {PAGE: "\n".join(page)}, drawn
 
 

@@ -10,30 +10,55 @@ from flax import nnx, struct
 from semix_jax.data.tokenization.packing import Array
 from semix_jax.encoders.base import Model
 from semix_jax.encoders.layers.dropout import NO_DROPOUT, DropoutKey
-from semix_jax.mixers.base import Batch, Mixer
+from semix_jax.mixers.base import Batch, Mixed, Mixer
 from semix_jax.ops.labels import mix, smooth_by_instance
 from semix_jax.training.step import Metrics
 
 Logits = Callable[[], jax.Array]
 """Computes those of the batch's unmixed texts, with dropout off."""
-Smoother = Callable[[Batch, Logits, jax.Array], jax.Array]
-"""Returns the batch's targets, smoothed with a weight alpha."""
+Targets = tuple[jax.Array, jax.Array]
+"""Those of the originals, and of the mixtures."""
+Smoother = Callable[[Batch, Mixed, Logits, jax.Array], Targets]
+"""Smooths with a weight alpha."""
 
 
-def unsmoothed(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
-    return batch.targets
+def unsmoothed(batch: Batch, mixed: Mixed, logits: Logits, alpha: jax.Array) -> Targets:
+    return _with_mixtures(batch.targets, batch, mixed)
 
 
-def uniform(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
-    return batch.target.smooth_uniformly(batch.targets, alpha)
+def uniform(batch: Batch, mixed: Mixed, logits: Logits, alpha: jax.Array) -> Targets:
+    return _with_mixtures(batch.target.smooth_uniformly(batch.targets, alpha), batch, mixed)
 
 
-def instance(batch: Batch, logits: Logits, alpha: jax.Array) -> jax.Array:
+def instance(batch: Batch, mixed: Mixed, logits: Logits, alpha: jax.Array) -> Targets:
     """Leans towards the current model's prediction on the unmixed text."""
-    return smooth_by_instance(batch.targets, batch.target.probabilities(logits()), alpha)
+    targets = smooth_by_instance(batch.targets, batch.target.probabilities(logits()), alpha)
+    return _with_mixtures(targets, batch, mixed)
 
 
-SMOOTHERS: dict[str, Smoother] = {"none": unsmoothed, "uniform": uniform, "instance": instance}
+def entropy(batch: Batch, mixed: Mixed, logits: Logits, alpha: jax.Array) -> Targets:
+    """Leans towards the very predictions being trained, with their gradient, as SE's code does.
+
+    That makes the loss (1 - alpha) CE + alpha H(p), which rewards confidence.
+    """
+    targets, mixed_targets = unsmoothed(batch, mixed, logits, alpha)
+    return (
+        (1 - alpha) * targets + alpha * batch.target.probabilities(mixed.original_logits),
+        (1 - alpha) * mixed_targets + alpha * batch.target.probabilities(mixed.logits),
+    )
+
+
+SMOOTHERS: dict[str, Smoother] = {
+    "none": unsmoothed,
+    "uniform": uniform,
+    "instance": instance,
+    "entropy": entropy,
+}
+
+
+def _with_mixtures(targets: jax.Array, batch: Batch, mixed: Mixed) -> Targets:
+    anchors, partners = targets[batch.mixtures.anchors], targets[batch.mixtures.partners]
+    return targets, mix(anchors, partners, mixed.shares)
 
 
 class FixedShares(nnx.Module):
@@ -92,8 +117,8 @@ class Objective:
                 return jax.lax.stop_gradient(model)(batch.texts, NO_DROPOUT)
             return jax.lax.stop_gradient(mixed.original_logits)
 
-        target, targets = batch.target, self.smoother(batch, predicted, inputs.alpha)
-        mixed_targets = mix(targets[mixtures.anchors], targets[mixtures.partners], mixed.shares)
+        target = batch.target
+        targets, mixed_targets = self.smoother(batch, mixed, predicted, inputs.alpha)
 
         # A term of weight zero is left out, so that the compiler drops its whole pass.
         on_originals, on_mixtures = self.mixer.loss_weights

@@ -49,8 +49,7 @@ class Stage:
         """Pairs the examples for every update, from what is known of them so far."""
         means, updates = margins.means()[: len(corpus)], self.schedule_for(corpus).updates
         labels = corpus.target, corpus.targets, corpus.strata
-        lengths = np.array(list(map(len, corpus.tokens)))
-        evidence = Evidence(*labels, corpus.sources, outputs, means, updates, lengths)
+        evidence = Evidence(*labels, corpus.sources, outputs, means, updates, corpus.tokens)
         pairs = self.method.pairer(evidence, self.batch_size, generator(seed, self.name, "pairs"))
         planned = list(itertools.islice(pairs, updates))
         return BatchPlan(corpus, planned, generator(seed, self.name, "batches"))

@@ -124,6 +124,21 @@ def test_fetching_from_a_bucket_needs_no_machine(world):
     assert [p.read_text() for p in world.checkout.glob("runs/*/scores.txt")] == ["0.9"] * 2
 
 
+def test_a_sweep_runs_on_one_host_with_all_that_its_methods_need(world):
+    sweep = ["--", "sweep", "zheng_table1"]
+    prepare(world)
+    for _ in range(2):
+        world.run("setup", "box", "--all")
+    for part in ("wordnet-base", "[tpu,all]", "en_core_web_sm"):
+        assert sum(part in line for line in world.lines("installs")) == 1
+    assert "local folders" in world.run("run", "box", RUN[0], *sweep, status=1)
+    world.run("run", "box", "--workdir=out", *sweep)
+    *words, workdir = world.starts(1)[0]["argv"]
+    assert words == sweep[1:] and workdir.endswith("/out")
+    world.run("create", "slice", "--type=v6e-16")
+    assert "cannot span 2 hosts" in world.run("run", "slice", "--workdir=out", *sweep, status=1)
+
+
 def test_run_names_what_the_machine_lacks(world):
     assert "There is no box" in world.run("run", "box", *RUN, status=1)
     world.run("create", "box", "--type=v6e-16")

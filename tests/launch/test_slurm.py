@@ -46,3 +46,14 @@ def test_sigterm_requeues_unless_cancelled_or_out_of_restarts(world, state, rest
     os.killpg(job.pid, signal.SIGTERM)
     world.finish(job, 143)
     assert world.calls("scontrol") == calls
+
+
+def test_a_sweep_is_one_task_with_all_its_gpus(world):
+    words = ["--workdir=out", "--gpus-per-node=4", "--", "sweep", "zheng_table1"]
+    assert "cannot span nodes" in world.run("slurm", "--nodes=2", *words, status=1)
+    world.run("slurm", *words)
+    (call,) = world.calls("sbatch")
+    assert {"--ntasks-per-node=1", "--gpus-per-node=4"} <= set(call.split())
+    world.end_with(0)
+    world.finish(world.spawn((world.root / "job").read_bytes().split(b"\0")[:-1]))
+    assert world.starts()[0]["argv"] == ["sweep", "zheng_table1", "--workdir=out"]

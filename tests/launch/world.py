@@ -67,7 +67,8 @@ class World:
         shutil.copytree(LAUNCH, self.checkout / "launch")
         (self.checkout / "semix_jax").mkdir()
         (self.checkout / "semix_jax/__init__.py").touch()
-        shutil.copy(STUBS / "program.py", self.checkout / "semix_jax/main.py")
+        for module in ("main", "__main__"):
+            shutil.copy(STUBS / "program.py", self.checkout / f"semix_jax/{module}.py")
         (self.checkout / "mine.py").write_text("first")
         (self.checkout / ".gitignore").write_text("/runs/\n")
         self.git("init", "--template=")

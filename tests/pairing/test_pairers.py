@@ -3,9 +3,10 @@ import itertools
 import numpy as np
 import pytest
 
+from semix_jax.data.tokenization.tokens import NO_TOKENS, TOKEN
 from semix_jax.pairing.aum import AreaUnderMargin
 from semix_jax.pairing.base import Beta, Constant, Evidence, Outputs
-from semix_jax.pairing.self_evolution import SelfEvolution
+from semix_jax.pairing.self_evolution import NearestTokenIds, SelfEvolution
 from semix_jax.pairing.shuffled import Shuffled, even_lengths
 from semix_jax.recipe import PAIRINGS
 from semix_jax.targets import SingleLabel
@@ -28,7 +29,7 @@ def evidence(logits, vectors=VECTORS, sources=None, margins=None):
         outputs=lambda: Outputs(logits, np.array(vectors[:rows], np.float32)),
         mean_margins=np.full(rows, np.nan) if margins is None else np.array(margins),
         updates=0,
-        lengths=np.arange(rows),
+        tokens=[NO_TOKENS] * rows,
     )
 
 
@@ -164,9 +165,19 @@ def test_aum_compares_logit_gradients_beyond_two_classes():
     assert similar_and_dissimilar(known) == [[3, 2, 1, 0], [2, 3, 0, 1]]
 
 
+def test_ses_code_pairs_by_token_ids_within_each_batch():
+    # Padded, these are (1, 0), (4, 3), (3, 4) and (1, 9). The model's vectors would pair 0 with 2.
+    tokens = [np.array([(id, 0, 1) for id in ids], TOKEN) for ids in ([1], [4, 3], [3, 4], [1, 9])]
+    known = evidence([0] * 4, vectors=[[1, 0], [0, 1]] * 2)._replace(tokens=tokens)
+    (whole,) = updates(NearestTokenIds(SHARES), known, 1)
+    assert dict(zip(whole.anchors, whole.partners, strict=True)) == {0: 1, 1: 2, 2: 1, 3: 2}
+    for pairs in updates(NearestTokenIds(SHARES), known, 6, size=2):
+        assert list(pairs.partners) == list(pairs.anchors[::-1])
+
+
 def test_even_lengths_take_each_row_once_a_pass_in_batches_of_like_size():
     lengths = np.random.default_rng(0).integers(5, 100, 150)
-    known = evidence([0] * 150)._replace(lengths=lengths)
+    known = evidence([0] * 150)._replace(tokens=[np.zeros(n, TOKEN) for n in lengths])
     found = [pairs.anchors for pairs in updates(even_lengths, known, 20, size=16)]
     for one_pass in (found[:10], found[10:]):
         assert sorted(np.concatenate(one_pass)) == list(range(150))

@@ -8,7 +8,7 @@ import pytest
 
 from semix_jax.cli import semix
 from semix_jax.runtime import atomic
-from semix_jax.studies import claims, lines, report, tables
+from semix_jax.studies import claims, lines, protocol, report, tables
 from semix_jax.studies.study import Difference
 
 
@@ -51,6 +51,42 @@ def test_scores_and_differences_by_hand():
     assert "| Mixup beats fine-tuning |  | no comparison |  |  | cannot tell |" in made
     assert made.count("SE improves its base mixer") == 1
     assert "Seeds: 3 to 4." in made
+
+
+def protocol_runs(**settings):
+    """Seeds score their updates, 1 more at the code's rate and 2 more under SE. A curve peaks a
+    tenth of its updates above its end. SE's three seeds differ by 1."""
+    losses = {"train_loss": 0.5, "eval_loss": 0.7}
+    for grid in protocol.grids():
+        own = {name: grid[name] for name in ("stage2.updates", "stage2.learning_rate")} | settings
+        updates, is_se = grid["stage2.updates"], "se" in grid["method"]
+        score = 40 + updates + (grid["stage2.learning_rate"] > 2e-5) + 2 * is_se
+        scores = [score + is_se * aside for aside in (-1, 0, 1)]
+        for line in runs("sst2", grid["method"], scores, grid["paper"], **own):
+            curve = [
+                {"update": at, "eval_accuracy": line["accuracy"] + rise, **losses}
+                for at, rise in enumerate((-0.1, updates / 1e3, 0))
+            ]
+            yield line | ({"curve": curve} if "measure_every" in grid else {})
+
+
+def test_the_steps_to_the_authors_protocol_by_hand():
+    made = page(protocol_runs())
+    for row in (
+        "Our protocol | +2.0 [-0.5, +4.5] | +2.0 [-0.5, +4.5] | +0.0 | +2.0 [-0.5, +4.5]",
+        "Ten epochs against five | +17.0 [+14.5, +19.5] | +15.0 | +15.0 | +2.0 [-0.5, +4.5]",
+        "The code's pairing and smoothing | +7.0 [+4.5, +9.5] | -10.0 | +5.0 | +2.0",
+        "(optimistic) | +7.5 [+5.0, +10.0] | +0.5 | +5.5 | +2.0",
+    ):
+        assert row in made
+    assert "The paper gains +2.6." in made and "![protocol]" in made
+    # The table of scores has the final 53, and not the best epoch's 54.
+    assert re.search(r"\| tmix\+se_code, [^|]*\| 53.0 ± 1.0 ", made)
+
+
+def test_steps_are_not_reported_from_missing_or_ambiguous_runs():
+    assert "Our protocol" not in page(list(protocol_runs())[3:])
+    assert "Our protocol" not in page(protocol_runs(alpha=0.1), protocol_runs(alpha=0.2))
 
 
 def test_collapsed_seeds_are_counted_beside_their_mean():

@@ -13,7 +13,7 @@ from semix_jax.encoders.layers.dropout import NO_DROPOUT
 from semix_jax.encoders.word_level.words import FrozenTable
 from semix_jax.errors import UsageError
 from semix_jax.mixers import MIXERS
-from semix_jax.mixers.base import Batch, NoMixing
+from semix_jax.mixers.base import Batch, Mixed, Mixtures, NoMixing
 from semix_jax.pairing.base import Pairs
 from semix_jax.runtime.devices import data_mesh
 from semix_jax.targets import SingleLabel
@@ -158,10 +158,27 @@ def test_without_dropout_the_smoother_reuses_the_logits_of_the_originals(tmp_pat
     chex.assert_trees_all_close(reused, gradients(), atol=1e-5)
 
 
+def smoothed(name, logits):
+    """Text 0 is of class 0 and text 1 of class 1. The one mixture is 0.8 of text 0."""
+    mixtures = Mixtures(None, np.array([0]), np.array([1]), None, None)
+    batch = Batch(None, jnp.eye(2, 3), mixtures, SingleLabel((0, 1, 2)))
+    return SMOOTHERS[name](batch, Mixed(logits[:2], logits[2:], jnp.array([0.8])), None, 0.1)
+
+
 def test_uniform_smoothing_ignores_the_model():
-    batch = Batch(None, jnp.eye(2), None, SingleLabel((0, 1)))
-    targets = SMOOTHERS["uniform"](batch, None, 0.1)
-    np.testing.assert_allclose(targets, [[0.95, 0.05], [0.05, 0.95]])
+    targets, mixed_targets = smoothed("uniform", jnp.full((3, 3), jnp.nan))
+    np.testing.assert_allclose(30 * targets, [[28, 1, 1], [1, 28, 1]], rtol=1e-6)
+    np.testing.assert_allclose(30 * mixed_targets, [[22.6, 6.4, 1]], rtol=1e-6)
+
+
+def test_the_smoothing_of_ses_code_keeps_its_gradient():
+    def loss(logits):
+        return -jnp.sum(smoothed("entropy", logits)[0][0] * jax.nn.log_softmax(logits[0]))
+
+    logits = jnp.log(jnp.array([[0.7, 0.2, 0.1], [0.5, 0.3, 0.2], [0.1, 0.1, 0.8]]))
+    np.testing.assert_allclose(smoothed("entropy", logits)[1], [[0.73, 0.19, 0.08]], rtol=1e-6)
+    # 0.9 (p - y) - 0.1 p (log p + H), with H = 0.8018.
+    np.testing.assert_allclose(jax.grad(loss)(logits)[0], [-0.3012, 0.1962, 0.1050], atol=1e-4)
 
 
 def test_a_rows_weight_scales_its_loss(tiny_bert):
