@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-_WORDS = [f"w{index}" for index in range(30_517)]
+# The first tell the classes apart. They are English, so that `fit` takes its English presets.
+_WORDS = ["the", "would", "with", "they", "which", "their", "should", "have"]
+_WORDS += map(str, range(len(_WORDS), 30_517))
 _SHALLOW = 2  # One whole layer, and the last, which computes less.
 _TELLING_SHARE, _TELLING_WORDS = 0.5, 4  # Of a text's words, and for each class.
 # Each has its label column, classes, and each sentence's mean and deviation in tokens.
@@ -48,6 +50,8 @@ def write_encoder(folder: Path, kind: str, width: int, depth: int) -> None:
         name: np.ascontiguousarray(value * value.shape[-1] ** -0.5 + _is_scale(name))
         for name, value in checkpoint.encoder_tensors(noise, family).items()
     }
+    if kind == "bert":  # Nothing reads this head, but with it the default preset has two views.
+        tensors |= {f"{name}.bias": np.zeros(width, "f4") for name in family.masked_lm.values()}
     safetensors.numpy.save_file(tensors, folder / "model.safetensors", {"format": "pt"})
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     (folder / "vocab.txt").write_text("\n".join([*special, *_WORDS]))

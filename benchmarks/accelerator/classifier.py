@@ -9,35 +9,42 @@ import numpy as np
 from benchmarks import stand_ins
 from benchmarks.accelerator.bench import Bench, Command, Finding
 
-_EXAMPLES = 120  # Enough for every layer to be trained, and for the last fold to go on.
+# Few rows train the top layers with TMix + SE. Many train every layer, and the last fold goes on.
+_FEW, _MANY = 24, 120
 _SAME_MODEL = 1e-3  # The largest gap between probabilities.
 _OTHER_MODEL = 0.1  # The gap in accuracy. The device trains in bfloat16.
 
 
 def check(bench: Bench) -> Iterator[Finding]:
-    few, texts = bench.scratch / "few.jsonl", bench.scratch / "data/sst2/test.jsonl"
-    stand_ins.write_rows(few, "sst2", _EXAMPLES)
+    texts = bench.scratch / "data/sst2/test.jsonl"
     truth = np.array([json.loads(line)["label"] for line in texts.read_bytes().splitlines()])
-    model, cpus_model = bench.scratch / "model", bench.scratch / "cpus_model"
 
-    def fit(name: str, out: Path, cpu: bool = False) -> Command:
-        flags = "--preset", "fast", "--encoder", bench.scratch / "minilm", "--out", out
-        return bench.start(name, "-m", "semix_jax", "fit", few, *flags, cpu=cpu)
+    def fit(name: str, rows: int, preset: str, cpu: bool = False) -> Command:
+        stand_ins.write_rows(path := bench.scratch / f"{name}.jsonl", "sst2", rows)
+        flags = "--preset", preset, "--encoder", bench.scratch / "minilm", "--out", folder(name)
+        return bench.start(f"fit_{name}", "-m", "semix_jax", "fit", path, *flags, cpu=cpu)
 
-    def predict(name: str, folder: Path, cpu: bool = False) -> tuple[np.ndarray, float]:
-        done = bench.run(name, "-m", "semix_jax", "predict", folder, texts, cpu=cpu)
-        answers = map(json.loads, done.output.splitlines())
-        return np.array([list(each["probabilities"].values()) for each in answers]), done.seconds
+    def folder(name: str) -> Path:
+        return bench.scratch / f"model_{name}"
 
-    on_cpu = fit("fit_cpu", cpus_model, cpu=True)  # Beside the device's, to save time.
-    yield "fit", {"rows": _EXAMPLES, "process_seconds": fit("fit", model).wait().seconds}
-    found, seconds = predict("predict", model)
-    yield "predict", {"rows": len(found), "process_seconds": seconds}
+    def predict(name: str, cpu: bool = False) -> np.ndarray:
+        command = "-m", "semix_jax", "predict", folder(name), texts
+        lines = bench.run(f"predict_{name}{'_cpu' * cpu}", *command, cpu=cpu).output.splitlines()
+        return np.array([list(json.loads(line)["probabilities"].values()) for line in lines])
 
-    gap = float(np.abs(found - predict("predict_cpu", model, cpu=True)[0]).max())
-    yield "the same model on the CPU", {"passed": gap < _SAME_MODEL, "gap": gap}
+    # All three at once, since nothing here is timed.
+    default, deep = fit("default", _FEW, "accurate"), fit("deep", _MANY, "fast")
+    on_cpu = fit("cpu", _MANY, "fast", cpu=True)
+    default.wait()
+    exits = json.loads((folder("default") / "classifier.json").read_bytes())["exits"]
+    gap = float(np.abs(predict("default") - predict("default", cpu=True)).max())
+    is_sound = bool(exits) and gap < _SAME_MODEL
+    yield "a cascade, read on the CPU too", {"passed": is_sound, "exits": len(exits), "gap": gap}
+
+    deep.wait()
     on_cpu.wait()
-    theirs, _ = predict("predict_cpus_model", cpus_model, cpu=True)
-    device, cpu = (float(np.mean(each.argmax(axis=1) == truth)) for each in (found, theirs))
-    accuracies = {"accuracy": device, "cpus_accuracy": cpu}
-    yield "a model fitted on the CPU", {"passed": abs(device - cpu) < _OTHER_MODEL, **accuracies}
+    device, cpu = (
+        float(np.mean(predict(name, cpu=True).argmax(axis=1) == truth)) for name in ("deep", "cpu")
+    )
+    figures = {"passed": abs(device - cpu) < _OTHER_MODEL, "accuracy": device, "cpus_accuracy": cpu}
+    yield "every layer, fitted on the CPU too", figures

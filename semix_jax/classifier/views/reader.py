@@ -47,8 +47,9 @@ class Reader:
         if not texts:  # A cascade may have answered them all, and then nothing need be loaded.
             return np.zeros((0, len(self.parts), self.encoder.width), np.float32)
         passages = Passages.of(self.encoder.tokenizer, texts, self.parts)
-        keys = [hashlib.sha256(self._key + own.tobytes()).digest() for own in passages.tokens]
-        tokens, is_stored = dict(zip(keys, passages.tokens, strict=True)), store.most_bytes() > 0
+        prefix = self._key if (is_stored := store.most_bytes() > 0) else b""
+        keys = [hashlib.sha256(prefix + own.tobytes()).digest() for own in passages.tokens]
+        tokens = dict(zip(keys, passages.tokens, strict=True))
         vectors = store.find(tokens) if is_stored else {}
         if missing := [key for key in tokens if key not in vectors]:
             new = self._embedder([tokens[key] for key in missing], title)
