@@ -19,7 +19,7 @@ _TRAININGS = {
     "plain": ("rte", _UNSCORED | {"method": "none", "stage2.updates": 7}),
     "cnn": ("guo_trec", _UNSCORED | {"stage2.updates": 600, "measure_every": 600}),
 }
-_STUDENTS = {"distilled": (), "shallow": ("--layers", 3)}
+_STUDENTS = {"distilled": (), "deep": ("--layers", 12)}
 _ONNX_FILES = {"float32": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
 
 

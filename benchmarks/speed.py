@@ -28,14 +28,14 @@ class Row(NamedTuple):
 
 _FLOAT, _INT8 = (f"ONNX Runtime, MiniLM in {kind}" for kind in ("float32", "int8"))
 ROWS = {
-    "rte": Row("TMix + SE, RTE", "tuned PyTorch", "rte", "bert", 2.5),
+    "rte": Row("TMix + SE, RTE", "tuned PyTorch", "rte", "bert", 3.3),
     "evaluate": Row("Evaluation, RTE", "tuned PyTorch", "rte", "bert", figure="eval_seconds"),
     "sst2": Row("TMix + SE, SST-2", "PyTorch padded to 128", "sst2", "bert padded", 8),
     "fit": Row("`semix fit`, 60 texts, MiniLM", "SetFit's training", "fit", None, 8),
     "predict": Row("`semix predict`, 4,000 texts, MiniLM", _FLOAT, "predict", None, 1),
     "one": Row("`semix predict`, one text, MiniLM", _FLOAT, "one", None, 0.5),
     "distilled": Row("The student in int8, 4,000 texts", _INT8, "distilled", None, 1.5),
-    "shallow": Row("The same with `--layers 3`", _INT8, "shallow", None, 1.5),
+    "deep": Row("The same with `--layers 12`", _INT8, "deep", None),
     "cnn": Row("Guo's CNN, steps", "PyTorch", "cnn", "cnn", figure="step_seconds"),
     "plain": Row("Plain fine-tuning, RTE", "tuned PyTorch", "plain", "bert"),
     "shared": Row("TMix + SE, RTE", "PyTorch with our layer sharing", "rte", "bert shared"),

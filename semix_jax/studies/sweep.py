@@ -20,6 +20,7 @@ from semix_jax.experiment import runner
 from semix_jax.experiment.setup import Extras, Instrument
 from semix_jax.experiment.stage_cache import StageCache
 from semix_jax.results.workdir import file_stamps
+from semix_jax.runtime import allocator
 from semix_jax.studies import lines, presets, surface, training_fit, transfer, workdirs
 from semix_jax.studies.grid import Cell
 
@@ -56,6 +57,7 @@ def run(
             kept.clear()
             if tasks.name_of(cell.config) != tasks.name_of(waiting[done - 1].config):
                 jax.clear_caches()  # Another task has other shapes.
+        allocator.release_freed_memory()
         title, left = _title(cell), _time_left(time.perf_counter() - started, done, len(waiting))
         _log.info("Cell %d of %d%s: %s", done + 1, len(waiting), left, title)
         try:

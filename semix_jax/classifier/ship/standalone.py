@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,12 @@ TABLES = ".csv", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx"
 
 
 class Classifier:
-    def __init__(self, folder: str | Path = Path(__file__).parent):
-        path = Path(folder, "model.onnx")
-        self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    """All cores share each batch. For many texts it is quicker to have a worker for each core."""
+
+    def __init__(self, folder: str | Path = Path(__file__).parent, workers: int = 1):
+        path, options = Path(folder, "model.onnx"), onnxruntime.SessionOptions()
+        self.workers, options.intra_op_num_threads = workers, 1 if workers > 1 else 0
+        self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         self.about = json.loads(self.session.get_modelmeta().custom_metadata_map["semix_jax"])
         self.tokenizers = {
             suffix: Tokenizer.from_file(str(Path(folder, f"tokenizer{suffix}.json")))
@@ -51,13 +55,17 @@ class Classifier:
             for suffix, tokenizer in self.tokenizers.items()
         }
         names, answers = [output.name for output in self.session.get_outputs()], {}
-        for rows in batches(windows[""]):
+
+        def answer(rows: list[int]) -> None:
             inputs: dict[str, np.ndarray] = {}
             for suffix, own in windows.items():
                 inputs |= {name + suffix: array for name, array in padded([own[r] for r in rows])}
             columns = (output.tolist() for output in self.session.run(None, inputs))
             for row, *values in zip(rows, *columns, strict=True):
                 answers[row] = self._answer(checked[row], dict(zip(names, values, strict=True)))
+
+        with ThreadPoolExecutor(self.workers) as pool:
+            list(pool.map(answer, batches(windows[""])))
         return [answers[row] for row in range(len(checked))]
 
     def _checked(self, text: str | Sequence[str]) -> Sides:
@@ -104,7 +112,7 @@ def padded(texts: Sequence[Parts]) -> Iterator[tuple[str, np.ndarray]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
-    name, model = parser.parse_args().file, Classifier()
+    name, model = parser.parse_args().file, Classifier(workers=os.cpu_count() or 1)
     if Path(name).suffix.lower() in TABLES:
         raise ValueError(f"{name} is a table. Give a file with one text a line.")
     source = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
