@@ -1,9 +1,13 @@
-"""The packaged `zheng_protocol`, whole."""
+"""From our protocol to that of Zheng et al.'s code on BERT-base, on the tasks of their Table 3."""
 
 from semix_jax.studies import protocol
 
-TASKS = ["sst2", "rte", "mrpc", "cb", "rotten_tomatoes", "subj", "amazon_counterfactual"]
+ROWS = {"sst2": 300, "amazon_counterfactual": 200, "rotten_tomatoes": 200}
 
 
 def get_sweep() -> list[dict]:
-    return protocol.grids(config=TASKS, precision="bfloat16")
+    return [
+        grid
+        for task, rows in ROWS.items()
+        for grid in protocol.grids(config=task, precision="bfloat16", **{"data.eval_limit": rows})
+    ]

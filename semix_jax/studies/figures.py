@@ -51,14 +51,17 @@ def of(study: Study) -> dict[str, Figure]:
 
 def of_protocol(by_encoder: Sequence[protocol.Gains]) -> Figure:
     """Shows SE's gain and the control's after each step, beside the paper's gain."""
-    titles = [f"{gains.encoder}, {len(gains.lines)} tasks" for gains in by_encoder]
+    titles = [f"{gains.encoder}, {len(gains.lines)} task(s)" for gains in by_encoder]
     names = [textwrap.fill(step.title, 26) for step in protocol.STEPS]
     with matplotlib.rc_context(_STYLE):
         x = "Gain in accuracy after this step and those above (points, with the 95% interval)"
         figure, panels = _row_panels(titles, names, x)
         figure.set_size_inches(_PAGE_WIDTH, 1.35 * figure.get_figheight())
         for gains, panel in zip(by_encoder, panels, strict=True):
-            series = {"SE over TMix": gains.se, "Control: fine-tuning over itself": gains.control}
+            series = {
+                "SE over TMix": gains.se,
+                "Control: fine-tuning in both places": gains.control,
+            }
             for at, (name, steps) in enumerate(series.items()):
                 mean, _, high = np.transpose(list(map(Difference.of, steps)))
                 rows, style = np.arange(len(steps)) + 0.3 * at - 0.15, {"color": _COLOURS[at]}

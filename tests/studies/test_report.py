@@ -166,11 +166,11 @@ def test_the_page_states_each_legend_once_and_a_latex_table_has_its_own():
     assert b"paired by seed" in files["other_differences.tex"]
 
 
-def verdicts(page):
+def verdicts(page, *more):
     """The figures of a page's first table."""
     table = re.search(r"(\|.*\n)+", page)[0].splitlines()
     header, _, *rows = ([cell.strip(" `") for cell in row.split("|")] for row in table)
-    columns = [header.index(name) for name in ("Sweep", "Paper", "Ours", "Verdict")]
+    columns = [header.index(name) for name in ("Sweep", "Paper", "Ours", "Verdict", *more)]
     return [[row[column] for column in columns] for row in rows]
 
 
@@ -181,8 +181,9 @@ def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
     made, folder = texts[report.PAGE], root / "results/report"
     assert (folder / report.PAGE).read_text("utf-8") == made
     assert {path.stem for path in folder.glob("*.png")} == figures.keys()
-    found = verdicts(made)
-    assert found and found == verdicts((root / "docs/results.md").read_text("utf-8"))
+    claim_of = {tuple(figures): claim for *figures, claim in verdicts(made, "Claim")}
+    quoted = verdicts((root / "docs/results.md").read_text("utf-8"))
+    assert [claim_of[tuple(row)] for row in quoted] == [each.statement for each in claims.CLAIMS]
 
 
 def test_other_settings_get_their_own_rows_and_stay_text():

@@ -4,6 +4,7 @@ python predict.py [FILE]    # One text a line, with a tab between the two of a p
 """
 
 import argparse
+import functools
 import io
 import itertools
 import json
@@ -29,11 +30,12 @@ INPUTS = {
     "special_tokens_mask": "special_tokens_mask",
 }
 BATCH_TOKENS, LINES_AT_ONCE, MOST_CHARACTERS = 1024, 4096, 1_000_000
+SHORT = 10_000  # Characters.
 TABLES = ".csv", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx"
 
 
 class Classifier:
-    """All cores share each batch. For many texts it is quicker to have a worker for each core."""
+    """All cores share each batch. For many short texts it is quicker to have a worker for each core."""
 
     def __init__(self, folder: str | Path = Path(__file__).parent, workers: int = 1):
         path, options = Path(folder, "model.onnx"), onnxruntime.SessionOptions()
@@ -112,12 +114,14 @@ def padded(texts: Sequence[Parts]) -> Iterator[tuple[str, np.ndarray]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
-    name, model = parser.parse_args().file, Classifier(workers=os.cpu_count() or 1)
+    name, model_with = parser.parse_args().file, functools.cache(Classifier)
     if Path(name).suffix.lower() in TABLES:
         raise ValueError(f"{name} is a table. Give a file with one text a line.")
     source = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
     with io.TextIOWrapper(source, "utf-8-sig") as lines:
         while chunk := list(itertools.islice(lines, LINES_AT_ONCE)):
+            is_short = max(map(len, chunk)) < SHORT  # Long texts at once would fill the memory.
+            model = model_with(workers=(os.cpu_count() or 1) if is_short else 1)
             texts = [line.split("\t") if model.about["pairs"] else line for line in chunk]
             for answer in model.predict(texts):
                 print(json.dumps(answer))
