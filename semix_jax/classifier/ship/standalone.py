@@ -35,7 +35,7 @@ TABLES = ".csv", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx"
 
 
 class Classifier:
-    """All cores share each batch. For many short texts it is quicker to have a worker for each core."""
+    """All cores share each batch. For many short texts, a worker for each core is quicker."""
 
     def __init__(self, folder: str | Path = Path(__file__).parent, workers: int = 1):
         path, options = Path(folder, "model.onnx"), onnxruntime.SessionOptions()
