@@ -88,8 +88,7 @@ export default function review(id) {
     const key = isNaN(filter.value) ? "status" : "id";
     fetchRows({ [key]: filter.value, query: box.value, by_doubt: order.value, count }).then(
       show,
-      PAGE,
-  report,
+      report,
     );
   }
 
