@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -40,6 +41,14 @@ def leave_the_process_alone():
         for name in ("prepare", "prepare_to_predict"):
             patch.setattr(f"semix_jax.cli.process.{name}", lambda: None)
         yield
+
+
+@pytest.fixture(autouse=True)
+def unset_log_levels():
+    """Commands quieten some loggers, which would hide what a later test reads in the log."""
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("semix_jax"):
+            logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture(autouse=True)

@@ -173,6 +173,12 @@ def test_keys_undo_a_split_and_a_second_tab(tab, tmp_path, open_project, serve):
     expect(other.locator(".tally")).to_contain_text("16 of 60")
 
 
+def test_review_reports_a_failed_request(tab, tickets, no_encoder, open_project, serve):
+    tab.route("**/api/review*", lambda route: route.fulfill(status=500, json={"problem": "Full."}))
+    tab.goto(address(serve(open_project(tickets))) + "#review")
+    expect(tab.get_by_role("alert")).to_have_text("Full.")
+
+
 def test_every_screen_is_accessible_and_keeps_text_as_text(tab, tmp_path, open_project, serve):
     texts = [MARKUP, "החבילה שלי לא הגיעה", "x" * 3000, *TEXTS[:37]]
     labels = [MARKUP, "משלוח"] * 20
