@@ -96,8 +96,11 @@ class Study(NamedTuple):
                 and _applies(field, line)
                 and (field in line["settings"] or not field.startswith(OF_THE_METHOD))
             }
-            key = json.dumps([line["method"], own])
-            variant = variants.setdefault(key, Variant(line["method"], own, {}))
+            # A default is the same variant, whether or not its grid spelt it out.
+            changed = {f: value for f, value in own.items() if value != _DEFAULTS.get(f)}
+            key = json.dumps([line["method"], changed])
+            variant = variants.setdefault(key, Variant(line["method"], {}, {}))
+            variant.settings |= own
             variant.runs.setdefault(line["task"], {})[line["seed"]] = line
 
         constant = [

@@ -186,6 +186,15 @@ def test_the_committed_report_and_verdicts_are_those_of_the_committed_results():
     assert [claim_of[tuple(row)] for row in quoted] == [each.statement for each in claims.CLAIMS]
 
 
+def test_a_default_is_one_row_whether_or_not_it_was_spelt_out():
+    made = page(
+        runs("a", "tmix+se", [50]),
+        runs("b", "tmix+se", [70], split="overall"),
+        runs("b", "tmix+se", [90], split="within_classes"),
+    )
+    assert "| tmix+se, split=overall | 50.0 (40.0) | 70.0 (40.0) | 60.0 (40.0) |" in made
+
+
 def test_other_settings_get_their_own_rows_and_stay_text():
     made = runs("a", "none", [50], encoder="<b>|$x_1%") + runs("a", "none", [70], encoder="other")
     files = report.files(made)
