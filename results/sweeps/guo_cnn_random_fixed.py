@@ -1,9 +1,11 @@
-"""Guo et al.'s Table 4, reduced as `guo_cnn_random_tuned` is."""
+"""Guo et al.'s Table 4 on two tasks, with three seeds and far fewer updates."""
 
-import runpy
-from pathlib import Path
+UPDATES = {"guo_trec": 5000, "guo_sst2": 3000}
 
-grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))["grids"]
+
+def grids(**settings: object) -> list[dict]:
+    common = {"method": ["none", "wordmixup", "senmixup"], "seeds": (0, 1, 2), **settings}
+    return [common | {"config": task, "stage2.updates": count} for task, count in UPDATES.items()]
 
 
 def get_sweep() -> list[dict]:

@@ -1,16 +1,14 @@
-"""Guo et al.'s Table 2, with three seeds, one fold and a quarter of the updates."""
+"""Guo et al.'s Table 2, with three seeds, one fold and a tenth or a fifth of the updates."""
 
-
-def grids(**settings: object) -> list[dict]:
-    methods = ["none", "wordmixup", "senmixup"]
-    common = {"method": methods, "seeds": (0, 1, 2), "stage2.updates": 5000, **settings}
-    one_fold = {"data.eval_fraction": 0.1, "data.folds": 0}
-    return [
-        common | {"config": "guo_trec"},
-        common | {"config": ["guo_mr", "guo_subj"]} | one_fold,
-        common | {"config": ["guo_sst2", "guo_sst1"]},
-    ]
+METHODS = ["none", "wordmixup", "senmixup"]
+ONE_FOLD = {"data.eval_fraction": 0.1, "data.folds": 0}
 
 
 def get_sweep() -> list[dict]:
-    return grids(paper="guo_table2")
+    common = {"paper": "guo_table2", "method": METHODS, "seeds": (0, 1, 2)}
+    return [
+        common | {"config": "guo_trec", "stage2.updates": 2000},
+        common | {"config": ["guo_mr", "guo_subj"], "stage2.updates": 2000} | ONE_FOLD,
+        # Their phrases are many more rows.
+        common | {"config": ["guo_sst2", "guo_sst1"], "stage2.updates": 4000},
+    ]

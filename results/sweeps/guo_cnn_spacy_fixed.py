@@ -1,4 +1,4 @@
-"""Guo et al.'s Table 6, reduced as `guo_cnn_random_tuned` is.
+"""Guo et al.'s Table 6, reduced as `guo_cnn_random_fixed` is.
 
 The vectors are those of spaCy's en_core_web_lg, not GloVe. `docs/results.md` writes the file.
 """
@@ -6,7 +6,7 @@ The vectors are those of spaCy's en_core_web_lg, not GloVe. `docs/results.md` wr
 import runpy
 from pathlib import Path
 
-grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))["grids"]
+grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_fixed.py")))["grids"]
 
 
 def get_sweep() -> list[dict]:

@@ -3,8 +3,8 @@
 import runpy
 from pathlib import Path
 
-grids = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))["grids"]
+cnn_sweep = runpy.run_path(str(Path(__file__).with_name("guo_cnn_random_tuned.py")))["get_sweep"]
 
 
 def get_sweep() -> list[dict]:
-    return grids(paper="guo_table3", encoder="lstm")
+    return [grid | {"paper": "guo_table3", "encoder": "lstm"} for grid in cnn_sweep()]

@@ -9,5 +9,5 @@ def get_sweep() -> list[dict]:
         {"config": ["sst2", "rotten_tomatoes", "mrpc"]},
         {"config": ["rte", "cb", "subj", "amazon_counterfactual"], "precision": "bfloat16"},
     ]
-    schedules = [{"curriculum": "per_epoch"}, {"budget": ["equal_updates", "equal_passes"]}]
+    schedules = [{"curriculum": "per_epoch"}, {"split": ["overall", "within_classes"]}]
     return [ROWS | own | schedule for own in tasks for schedule in schedules]
