@@ -1,6 +1,6 @@
 """Guo et al.'s Table 4 on two tasks, with three seeds and far fewer updates."""
 
-UPDATES = {"guo_trec": 5000, "guo_sst2": 3000}
+UPDATES = {"guo_trec": 5000, "guo_sst2": 2000}
 
 
 def grids(**settings: object) -> list[dict]:
